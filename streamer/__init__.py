@@ -1,0 +1,1 @@
+"""A real-time stream processor for tennis: tracks, forecasts, strokes and camera steering."""

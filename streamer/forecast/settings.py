@@ -1,0 +1,7 @@
+"""The config's [forecast] table."""
+
+from streamer.contracts import Settings
+
+
+class ForecastSettings(Settings, kw_only=True, frozen=True):
+    pass

@@ -1,0 +1,1 @@
+"""Message types, one module per subject. `table` lists every stream."""
