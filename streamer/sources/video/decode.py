@@ -1,0 +1,63 @@
+"""Decoding that files and live cameras share: size limits, damage and time stamps."""
+
+from collections.abc import Iterator
+
+import av
+from av.container import InputContainer
+
+from streamer.errors import StreamerError
+from streamer.messages.video import MAX_PIXELS, check_size
+
+# FFmpeg then refuses a huge picture from its header, before allocating it.
+SIZE_LIMIT = {"max_pixels": str(MAX_PIXELS)}
+TOO_BIG_OR_DAMAGED = f"it is damaged, or its picture is over the limit of {MAX_PIXELS:,} pixels"
+DEFAULT_RATE = 25.0
+# A stamp further ahead than this is damage or a splice.
+LONGEST_GAP = 60.0
+
+
+def video_stream(container: InputContainer) -> av.VideoStream:
+    if not container.streams.video:
+        raise StreamerError("it holds no video")
+    stream = container.streams.video[0]
+    if stream.codec_context is None:
+        raise StreamerError("its video codec is unknown")
+    if stream.width and stream.height:
+        try:
+            check_size(stream.width, stream.height)
+        except ValueError as error:
+            raise StreamerError(str(error)) from error
+    stream.codec_context.options = dict(SIZE_LIMIT)
+    return stream
+
+
+def frame_rate(stream: av.VideoStream) -> float:
+    return float(stream.average_rate or stream.guessed_rate or DEFAULT_RATE)
+
+
+class Decoder:
+    """Iterates over (seconds from the first picture, picture), skipping damaged packets."""
+
+    def __init__(self, container: InputContainer) -> None:
+        self.stream = video_stream(container)
+        self.damaged = 0
+        self._container = container
+
+    def __iter__(self) -> Iterator[tuple[float, av.VideoFrame]]:
+        period = 1 / frame_rate(self.stream)
+        time, offset = -period, None
+        for picture in self._pictures():
+            stamp = picture.time
+            if stamp is not None and offset is not None and 0 < stamp + offset - time < LONGEST_GAP:
+                time = stamp + offset
+            else:
+                time += period
+                offset = None if stamp is None else time - stamp
+            yield round(time, 6), picture
+
+    def _pictures(self) -> Iterator[av.VideoFrame]:
+        for packet in self._container.demux(self.stream):
+            try:
+                yield from self.stream.codec_context.decode(packet)
+            except av.FFmpegError:
+                self.damaged += 1
