@@ -1,7 +1,48 @@
 """The config's [motion] table."""
 
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
+
 from streamer.contracts import Settings
+from streamer.court import Hand, Side
+from streamer.messages.base import Metres, Name
+
+
+class LabSettings(Settings, kw_only=True, frozen=True):
+    """Where the rig's origin lies in the court frame."""
+
+    x: Metres = 0.0
+    y: Metres = 0.0
+    # Degrees from the court's +x to the rig's +x, anticlockwise seen from above.
+    heading: Annotated[float, Meta(ge=-360, le=360)] = 0.0
+
+
+class SubjectSettings(Settings, kw_only=True, frozen=True):
+    """What is known of one mocap subject."""
+
+    player: Name | None = None
+    side: Side | None = None
+    hand: Hand | None = None
 
 
 class MotionSettings(Settings, kw_only=True, frozen=True):
-    pass
+    # The name and playing hand of any subject that `subjects` and the lineup do not cover.
+    player: Name | None = None
+    hand: Hand | None = None
+    subjects: dict[str, SubjectSettings] = {}
+    # With this, a subject's end is wherever they stand.
+    lab: LabSettings | None = None
+    # Your own marker sets, preferred to the shipped ones.
+    marker_sets: tuple[Path, ...] = ()
+    # A model from `streamer-train strokes`, in place of the shipped one.
+    stroke_model: Path | None = None
+    # How sure the model must be that a swing is a stroke.
+    threshold: Annotated[float, Meta(gt=0, lt=1)] = 0.5
+    # A model from `streamer-train serve`. Without one, serves are measured but not predicted.
+    serve_model: Path | None = None
+    # Lets a model trained on simulation predict, as the demo does.
+    simulated_serves: bool = False
+    # ONNX Runtime execution providers, in order of preference.
+    providers: tuple[str, ...] = ()
