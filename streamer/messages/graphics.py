@@ -9,3 +9,14 @@ class Graphics(Message, kw_only=True):
     stream = Stream("graphics", "control", kept=True, key=None)
 
     hidden: list[Name] = []
+
+
+class Truth(Message, kw_only=True):
+    """The simulated match's present moment, from which a simulated head draws its picture.
+
+    The parts are float32: the players as [player, joint, xyz], and the ball's xyz or NaN.
+    """
+
+    stream = Stream("truth", "internal", latest=1, key=None)
+
+    parts: tuple[memoryview, ...] = ()
