@@ -59,8 +59,8 @@ def from_av(picture: av.VideoFrame, time: float, source: str, index: int | None 
 class Straightener:
     """Makes one source's pictures upright, progressive and 8-bit, and passes on those that are."""
 
-    def __init__(self, turns: int = 0, interlaced: bool = False) -> None:
-        self._turns, self._interlaced = turns, interlaced
+    def __init__(self, clockwise: int = 0, interlaced: bool = False) -> None:
+        self._clockwise, self._interlaced = clockwise, interlaced
         self._built_for: object = None
         self._graph = av.filter.Graph()
 
@@ -71,7 +71,7 @@ class Straightener:
             filters += [("field", "top"), ("scale", f"iw:{picture.height}:flags=neighbor")]
         if picture.format.name not in FORMATS:
             filters += [("scale", "flags=neighbor"), ("format", "yuv420p")]
-        filters += TURNS[(round(picture.rotation / 90) + self._turns) % 4]
+        filters += TURNS[round((picture.rotation - self._clockwise) / 90) % 4]
         if not filters and picture.planes[0].line_size < 0:  # Stored bottom row first.
             filters.append(("copy", ""))
         if not filters:

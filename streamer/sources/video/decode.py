@@ -1,6 +1,6 @@
 """Decoding that files and live cameras share: size limits, damage and time stamps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import av
 from av.container import InputContainer
@@ -10,10 +10,14 @@ from streamer.messages.video import MAX_PIXELS, check_size
 
 # FFmpeg then refuses a huge picture from its header, before allocating it.
 SIZE_LIMIT = {"max_pixels": str(MAX_PIXELS)}
+# A file's name is only a name: neither a URL nor a pattern.
+FILE_OPTIONS = SIZE_LIMIT | {"protocol_whitelist": "file", "pattern_type": "none"}
 TOO_BIG_OR_DAMAGED = f"it is damaged, or its picture is over the limit of {MAX_PIXELS:,} pixels"
 DEFAULT_RATE = 25.0
 # A stamp further ahead than this is damage or a splice.
 LONGEST_GAP = 60.0
+# Packets in a row with no picture: more than any wait for a key frame.
+MOST_BARREN_PACKETS = 1000
 
 
 def video_stream(container: InputContainer) -> av.VideoStream:
@@ -36,17 +40,16 @@ def frame_rate(stream: av.VideoStream) -> float:
 
 
 class Decoder:
-    """Iterates over (seconds from the first picture, picture), skipping damaged packets."""
-
     def __init__(self, container: InputContainer) -> None:
         self.stream = video_stream(container)
         self.damaged = 0
-        self._container = container
+        self.packets: Iterator[av.Packet] = container.demux(self.stream)
 
-    def __iter__(self) -> Iterator[tuple[float, av.VideoFrame]]:
+    def decode(self, packets: Iterable[av.Packet]) -> Iterator[tuple[float, av.VideoFrame]]:
+        """Each picture with its seconds from the first, always rising. Damage is skipped."""
         period = 1 / frame_rate(self.stream)
         time, offset = -period, None
-        for picture in self._pictures():
+        for picture in self._pictures(packets):
             stamp = picture.time
             if stamp is not None and offset is not None and 0 < stamp + offset - time < LONGEST_GAP:
                 time = stamp + offset
@@ -55,9 +58,18 @@ class Decoder:
                 offset = None if stamp is None else time - stamp
             yield round(time, 6), picture
 
-    def _pictures(self) -> Iterator[av.VideoFrame]:
-        for packet in self._container.demux(self.stream):
+    def _pictures(self, packets: Iterable[av.Packet]) -> Iterator[av.VideoFrame]:
+        barren, any_picture = 0, False
+        for packet in packets:
             try:
-                yield from self.stream.codec_context.decode(packet)
+                pictures = self.stream.codec_context.decode(packet)
             except av.FFmpegError:
+                pictures = []
                 self.damaged += 1
+            yield from pictures
+            any_picture |= bool(pictures)
+            barren = 0 if pictures else barren + 1
+            if barren > MOST_BARREN_PACKETS:
+                break
+        if not any_picture or barren > MOST_BARREN_PACKETS:
+            raise StreamerError(TOO_BIG_OR_DAMAGED)

@@ -66,7 +66,7 @@ def describe(path: Path) -> dict[str, Any]:
         with _decoder(path) as decoder:
             stream = decoder.stream
             facts |= {"codec": stream.codec_context.name, "pixels": stream.codec_context.pix_fmt}
-            count = stream.frames or sum(p.size > 0 for p in stream.container.demux(stream))
+            count = stream.frames or sum(packet.size > 0 for packet in decoder.packets)
             rate = frame_rate(stream)
     return facts | {"frames": count, "rate": round(rate, 3), "duration": round(count / rate, 3)}
 
@@ -91,12 +91,10 @@ def _decoder(path: Path) -> Iterator["Decoder"]:
     # Every command asks `accepts`, and most never need FFmpeg.
     import av
 
-    from streamer.sources.video.decode import SIZE_LIMIT, Decoder
+    from streamer.sources.video.decode import FILE_OPTIONS, Decoder
 
-    # A name is only a name: neither a URL nor a pattern.
-    options = SIZE_LIMIT | {"protocol_whitelist": "file", "pattern_type": "none"}
     try:
-        with av.open(f"file:{path}", options=options, metadata_errors="replace") as container:
+        with av.open(f"file:{path}", options=FILE_OPTIONS, metadata_errors="replace") as container:
             yield Decoder(container)
     except av.FFmpegError as error:
         raise StreamerError(f"cannot read {path} as video: {error.strerror}") from error
@@ -106,15 +104,12 @@ def _decoder(path: Path) -> Iterator["Decoder"]:
 
 def _video(path: Path) -> Generator[Frame, None, None]:
     from streamer.sources.video.convert import Straightener, from_av
-    from streamer.sources.video.decode import TOO_BIG_OR_DAMAGED
 
-    straighten, index = Straightener(), -1
+    straighten = Straightener()
     with _decoder(path) as decoder:
         if not _is_image(path):
             decoder.stream.thread_type = "AUTO"
-        for index, (time, picture) in enumerate(decoder):
+        for index, (time, picture) in enumerate(decoder.decode(decoder.packets)):
             yield from_av(straighten(picture), time, path.name, index)
-        if index < 0:
-            raise StreamerError(TOO_BIG_OR_DAMAGED)
         if decoder.damaged:
             log.warning("%s: skipped %d damaged packets", path, decoder.damaged)
