@@ -51,7 +51,7 @@ class CameraSettings(Settings, kw_only=True, frozen=True):
         # No message repeats the url, which may hold the password that is being refused.
         if self.url.partition("://")[0].lower() not in SCHEMES:
             raise ValueError(f"a camera's url must start with one of {':// '.join(SCHEMES)}://")
-        if re.match(r"[^?]*@", self.url) or PASSWORD_IN_QUERY.search(self.url):
+        if re.match(r"\w+://[^/]*@|[^?]*@", self.url) or PASSWORD_IN_QUERY.search(self.url):
             raise ValueError(
                 'keep credentials out of url: set user, and password = {env = "NAME"}. '
                 "Where a camera wants the password in its address, write {password} there"
