@@ -33,7 +33,7 @@ def read_bvh(path: Path) -> Raw:
     joints = parse_hierarchy(text[: motion.start()])
     lines = text[motion.end() :].splitlines()
     first_line = text.count("\n", 0, motion.end()) + 1
-    values = parse_rows(lines, sum(len(joint.channels) for joint in joints), None, first_line)
+    values = parse_rows(lines, first_line, sum(len(joint.channels) for joint in joints))
     # Exporters are often one out.
     if len(values) < int(motion[1]) - 1:
         raise StreamerError(f"it is cut short: {len(values)} of its {motion[1]} frames are there")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,8 @@ import numpy as np
 from streamer.errors import StreamerError
 from streamer.messages.motion import Markers
 from streamer.sources.mocap.bvh import read_bvh
-from streamer.sources.mocap.c3d import read_c3d
+from streamer.sources.mocap.exports import read_optitrack, read_qualisys, read_trc, read_vicon
+from streamer.sources.mocap.isolated import read_isolated
 from streamer.sources.mocap.kinect import read_kinect
 from streamer.sources.mocap.settings import MocapSettings
 from streamer.sources.mocap.take import METRES, Raw, Take, settle
@@ -18,10 +20,22 @@ from streamer.sources.mocap.take import METRES, Raw, Take, settle
 Reader = Callable[[Path], Raw]
 
 MAX_BYTES = 2**31
-BY_SUFFIX: dict[str, Reader] = {".bvh": read_bvh, ".c3d": read_c3d}
+BY_SUFFIX: dict[str, Reader] = {
+    ".bvh": read_bvh,
+    ".c3d": partial(read_isolated, "c3d"),
+    ".mat": partial(read_isolated, "mat"),
+    ".trc": read_trc,
+}
 # Other tables share these suffixes, so a line near the top tells the format.
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
-BY_HEADER: dict[bytes, Reader] = {rb"FRAME:\s*\d+\s*$": read_kinect}
+VICON_SECTIONS = rb"(Trajectories|Devices|Events|Joints|Model Outputs|Segments)"
+BY_HEADER: dict[bytes, Reader] = {
+    rb"FRAME:[ \t]*\d+[ \t]*$": read_kinect,
+    rb"PathFileType\b": read_trc,
+    rb"NO_OF_(FRAMES|MARKERS)\b": read_qualisys,
+    rb"Format Version\b.*Frame Rate": read_optitrack,
+    VICON_SECTIONS + rb"\W+\d[\d.]*(\W+Hz)?\W*$": read_vicon,
+}
 DEFAULTS = MocapSettings()
 
 

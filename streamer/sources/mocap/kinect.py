@@ -27,7 +27,7 @@ ANKLE_HEIGHT = 80
 def read_kinect(path: Path) -> Raw:
     text = read_text(path)
     numbers = np.array(FRAME.findall(text), np.float64)
-    rows = parse_rows(FRAME.sub("", text).splitlines(), 3, None, 1)
+    rows = parse_rows(FRAME.sub("", text).splitlines(), 1, 3)
     if len(rows) != len(numbers) * len(JOINTS):
         raise StreamerError(
             f"its {len(numbers)} frames have {len(rows)} joints, not {len(JOINTS)} each: "

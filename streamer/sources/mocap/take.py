@@ -23,7 +23,7 @@ TURNS: dict[Axis, tuple[tuple[int, int, int], tuple[int, int, int]]] = {
     "x": ((2, 1, 0), (-1, 1, 1)),
     "-x": ((2, 1, 0), (1, 1, -1)),
 }
-# Metres from the origin. Beyond it a value is a placeholder or an angle, not a marker.
+# Metres from the origin. Beyond it a value is a placeholder, not a marker.
 REACH = 1000.0
 
 
@@ -82,7 +82,7 @@ def settle(raw: Raw, settings: MocapSettings) -> Take:
     rate = float(settings.rate or raw.rate)
     if not 1 <= rate <= 10_000:
         raise StreamerError(f"its rate is {rate:g} Hz: set mocap.rate")
-    names = tuple(name.replace("\0", "").strip()[:MAX_NAME] for name in names)
+    names = tuple(map(clean_name, names))
 
     with np.errstate(over="ignore", invalid="ignore"):
         points = np.array(raw.points, np.float32, order="C")
@@ -90,15 +90,21 @@ def settle(raw: Raw, settings: MocapSettings) -> Take:
     spread = _spread(points, names, rate)
     scale = _scale(settings.unit or raw.unit, spread)
     up = settings.up or _up_axis(raw.up, spread)
+    points = upright(points, scale, up)
+    blank_missing(points, REACH, zeros=False)
     return Take(
         format=raw.format,
         names=names,
         times=_frame_offsets(raw.frame_numbers, frames) / rate,
-        points=upright(points, scale, up),
+        points=points,
         rate=rate,
         scale=scale,
         up=up,
     )
+
+
+def clean_name(name: str) -> str:
+    return name.replace("\0", "").strip()[:MAX_NAME]
 
 
 def blank_missing(points: np.ndarray, limit: float, zeros: bool = True) -> None:
