@@ -8,6 +8,7 @@ from streamer.sources.mocap.take import Raw
 
 # A line that holds only a title starts the next section of a Vicon file.
 VICON_SECTION = r'[\s"]*[A-Za-z][A-Za-z ]*[\s",;|]*'
+QUALISYS_LAST_ROWS = ("MARKER_NAMES", "TRAJECTORY_TYPES")
 # Measured markers if there are any, else those that Motive solved.
 OPTITRACK_TYPES = ("marker", "bone marker", "rigid body marker", "bone")
 
@@ -32,10 +33,11 @@ def read_trc(path: Path) -> Raw:
 def read_qualisys(path: Path) -> Raw:
     sheet = Sheet(path, "NO_OF_")
     names = [name for name in sheet.row("MARKER_NAMES")[1:] if name]
-    titles = [title.lower() for title in sheet.header[-1]]
-    starts = [column for column, title in enumerate(titles) if title.endswith(" x")]
-    if len(starts) == len(names):
-        width, numbered = len(titles), titles[0] == "frame"
+    titles = sheet.header[-1]
+    if titles[0].upper() not in QUALISYS_LAST_ROWS:
+        starts = _starts([title.rpartition(" ")[2] for title in titles])
+        names = [titles[start][:-2] for start in starts]
+        width, numbered = len(titles), titles[0].lower() == "frame"
     else:
         # Column titles are optional, and so are the two columns of frame and time.
         width = len(sheet.cells(sheet.lines[0].rstrip()))
@@ -57,10 +59,12 @@ def read_vicon(path: Path) -> Raw:
     sheet = Sheet(path, "Trajectories", VICON_SECTION, numeric_rows=2)
     axes = sheet.row("Frame", "Field #")
     at = sheet.header.index(axes)
-    names = dict(enumerate(sheet.header[at - 1]))
+    names = dict(enumerate(sheet.header[min(2, at)]))
     units = dict(enumerate(sheet.header[at + 1])) if at + 1 < len(sheet.header) else {}
     # Velocities and accelerations are titled X' and X''.
-    starts = [column for column, axis in enumerate(axes) if axis.upper() == "X"]
+    starts = _starts(axes)
+    if at < 3 or not all(map(names.get, starts)):
+        raise StreamerError("its third row does not name a marker above each X column")
     points, numbers = sheet.markers(len(axes), starts)
     return Raw(
         format="Vicon CSV",
@@ -76,14 +80,16 @@ def read_optitrack(path: Path) -> Raw:
     sheet = Sheet(path, "Format Version")
     facts = _facts(sheet.header[0][::2], sheet.header[0][1::2])
     axes = sheet.row("Frame")
-    quantities = sheet.header[sheet.header.index(axes) - 1]
-    # The first version of the format has no titles for its rows of types and names.
-    if len(sheet.header) < 5:
-        raise StreamerError("its header lacks the markers' types and names")
-    columns = list(zip(sheet.header[1], sheet.header[2], quantities, axes, strict=False))
+    # Older exports have no titles for these rows.
+    at = sheet.header.index(sheet.row("Type", *OPTITRACK_TYPES, "Rigid Body"))
+    kinds, labels = sheet.header[at], sheet.header[min(at + 1, len(sheet.header) - 1)]
+    columns = list(zip(kinds, labels, sheet.row("Position", "Rotation"), strict=False))
     found: dict[str, dict[int, str]] = {kind: {} for kind in OPTITRACK_TYPES}
-    for column, (kind, name, quantity, axis) in enumerate(columns):
-        if kind.lower() in found and (quantity.lower(), axis.lower()) == ("position", "x"):
+    for column in _starts(axes):
+        if column >= len(columns):
+            raise StreamerError("its header rows differ in length")
+        kind, name, quantity = columns[column]
+        if kind.lower() in found and quantity.lower() == "position":
             found[kind.lower()][column] = name
     if facts.get("coordinate space", "").lower() == "local":
         del found["bone"]
@@ -99,6 +105,15 @@ def read_optitrack(path: Path) -> Raw:
         up="y",
         frame_numbers=numbers,
     )
+
+
+def _starts(axes: list[str]) -> list[int]:
+    """The columns that start a run of X, Y and Z."""
+    axes = [axis.upper() for axis in axes]
+    starts = [column for column in range(len(axes)) if axes[column : column + 3] == ["X", "Y", "Z"]]
+    if 3 * len(starts) != sum(axis in ("X", "Y", "Z") for axis in axes):
+        raise StreamerError("its columns are not X, Y and Z in turn for each marker")
+    return starts
 
 
 def _facts(keys: list[str], values: list[str]) -> dict[str, str]:

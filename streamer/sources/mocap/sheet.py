@@ -54,12 +54,12 @@ def parse_rows(
     if (rows := parse(lines)) is not None:
         return rows
     at = next((n for n, line in enumerate(lines) if line.strip() and parse([line]) is None), 0)
-    raise StreamerError(_damage(first_line + at, lines[at], width))
+    raise StreamerError(_damage(first_line + at, width))
 
 
-def _damage(line_number: int, line: str, width: int) -> str:
+def _damage(line_number: int, width: int) -> str:
     return (
-        f"line {line_number} ({line.strip()[:40]!r}...) is not a row of {width} numbers: "
+        f"line {line_number} is not a row of {width} plain numbers, like -1234.5: "
         "the file is cut short or damaged"
     )
 
@@ -115,12 +115,12 @@ class Sheet:
         if len(lines) > 1 and lines[-1].strip():
             usual = min(width - 1, lines[-2].count(mark))
             if lines[-1].count(mark) < usual:
-                raise StreamerError(_damage(first_line + len(lines) - 1, lines[-1], width))
+                raise StreamerError(_damage(first_line + len(lines) - 1, width))
         for index, line in enumerate(lines):
             line = line.replace('"', "").replace(" ", "").rstrip(mark)
             short = width - 1 - line.count(mark)
             if short < 0:
-                raise StreamerError(_damage(first_line + index, line, width))
+                raise StreamerError(_damage(first_line + index, width))
             if mark != ",":
                 line = line.replace(",", ".")
             if "N" in line or "#" in line or "n" in line:

@@ -104,7 +104,7 @@ def settle(raw: Raw, settings: MocapSettings) -> Take:
 
 
 def clean_name(name: str) -> str:
-    return name.replace("\0", "").strip()[:MAX_NAME]
+    return " ".join(name.replace("\0", "").split())[:MAX_NAME]
 
 
 def blank_missing(points: np.ndarray, limit: float, zeros: bool = True) -> None:
