@@ -1,14 +1,24 @@
 """The ball-tracking feed, and the rally that is read from it."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
+from msgspec import Meta
 
 from streamer.court import Hand, Side
 from streamer.messages.base import Count, Message, Metres, Name, Speed, Stream
 
 Stage = Literal["hit", "net", "bounce"]
+# A peak is the top of a shot's arc before its bounce.
+Mark = Literal["hit", "net", "bounce", "peak"]
 Ending = Literal["winner", "error", "fault", "let", "unknown"]
+
+DOUBLES_UNSUPPORTED = "doubles is not supported: shots are forecast for singles only"
+
+
+def is_misplaced(hit_x: float, bounce_x: float) -> bool:
+    """Whether a hit lies between the net and the bounce of the ball that it answers."""
+    return hit_x * bounce_x > 0 and abs(hit_x) < abs(bounce_x)
 
 
 class Position(msgspec.Struct, kw_only=True):
@@ -30,13 +40,17 @@ class Ball(Message, kw_only=True):
     x: Metres | None = None
     y: Metres | None = None
     z: Metres | None = None
-    mark: Stage | None = None
+    mark: Mark | None = None
     match: Name = ""
     point: Name = ""
     # The number of the shot in the air; the serve is 1.
     strike: Count | None = None
     speed: Speed | None = None
-    players: list[Position] = []
+    players: Annotated[list[Position], Meta(max_length=4)] = []
+    # False for the warm-up and between points, where the feed knows.
+    in_play: bool | None = None
+    # Replaces the event sent before with the same point, strike and mark.
+    correction: bool = False
 
 
 class Lineup(Message, kw_only=True):
@@ -48,6 +62,8 @@ class Lineup(Message, kw_only=True):
     near: Player | None = None
     far: Player | None = None
     doubles: bool = False
+    # Set by us, on a lineup restated with aliases resolved or with ends changed by the score.
+    derived: bool = False
 
 
 class Score(Message, kw_only=True):
@@ -98,10 +114,19 @@ class Play(Message, kw_only=True):
     score: Score | None
     speed: float | None = None
     players: list[Position] = []
+    # The top of this shot's arc, once the ball has passed it.
+    peak: tuple[float, float, float] | None = None
+    # A hit in front of the incoming bounce: there was a stroke, but not at this place.
+    misplaced: bool = False
+    # A correction, or an event overtaken by a later one: to remember, not to act on.
+    revised: bool = False
 
 
 class RallyEnd(Message, kw_only=True):
-    """The point is over, by the feed's word or by the ball's flight."""
+    """The point is over, by the feed's word or by the ball's flight.
+
+    Sent again if the feed's word comes later and differs. Shots after `strikes` did not count.
+    """
 
     stream = Stream("rally_end", "internal")
 

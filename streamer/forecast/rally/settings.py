@@ -1,7 +1,19 @@
 """The config's [rally] table."""
 
+from typing import Annotated
+
+from msgspec import Meta
+
 from streamer.contracts import Settings
+from streamer.messages.base import Name
 
 
 class RallySettings(Settings, kw_only=True, frozen=True):
-    pass
+    # A player's name, and the other names that feeds use for them.
+    aliases: dict[Name, tuple[Name, ...]] = {}  # noqa: RUF012
+    # Metres outside the lines at which a bounce ends the point without the feed's word.
+    out_margin: Annotated[float, Meta(ge=0, le=5)] = 0.5
+    # Seconds with no event after which a point is over.
+    quiet: Annotated[float, Meta(ge=2, le=60)] = 5.0
+    # Change ends by the score when no new lineup says so.
+    follow_ends: bool = True

@@ -1,0 +1,31 @@
+"""One name for each player, however feeds spell it."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+
+from streamer.court import SIDES
+from streamer.errors import StreamerError
+from streamer.messages.tracking import Player
+
+
+def spelling(name: str) -> str:
+    """A name without its case, accents and punctuation; "Surname, First" is turned round."""
+    plain = unicodedata.normalize("NFKD", " ".join(reversed(name.split(",", 1)))).casefold()
+    return re.sub(r"[\W_]+", "", plain) or name
+
+
+class Names:
+    def __init__(self, aliases: Mapping[str, Sequence[str]]) -> None:
+        self._known: dict[str, str] = {}
+        for name, others in aliases.items():
+            for other in (name, *others):
+                if (owner := self._known.setdefault(spelling(other), name)) != name:
+                    raise StreamerError(f"rally.aliases: {other!r} names {owner} and {name}")
+
+    def resolve(self, player: Player | None) -> Player | None:
+        """An end's name is no player's name."""
+        name = unicodedata.normalize("NFC", " ".join(player.name.split())) if player else ""
+        if not player or not name or name in SIDES:
+            return None
+        return Player(name=self._known.get(spelling(name), name), hand=player.hand)
