@@ -1,0 +1,71 @@
+"""The web service: it learns everything from the bus, and acts only by publishing to it."""
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from streamer.config import Config
+from streamer.contracts import Port
+from streamer.errors import StreamerError
+from streamer.messages.graphics import Truth
+from streamer.messages.system import Status
+from streamer.messages.table import STREAMS
+from streamer.web import commands, documents, feeds, monitoring, table
+from streamer.web.access import Guard
+from streamer.web.hub import WATCHED, Hub
+from streamer.web.pictures import Pictures
+from streamer.web.routing import Desk, json_response
+
+MAX_BODY = 16 << 10
+HEADERS = {
+    "Cache-Control": "no-store",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    # The token may be in the address.
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+async def serve(config: Config, port: Port) -> None:
+    settings = config.web
+    desk = Desk(config, port, Hub(port.now), Guard(settings))
+    messages = port.subscribe(Truth, *(STREAMS[topic] for topic in WATCHED))
+    # No access log: addresses hold tokens.
+    runner = web.AppRunner(_application(desk), access_log=None, shutdown_timeout=0.1)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, settings.host, settings.port).start()
+        except OSError as error:
+            raise StreamerError(
+                f"the console cannot listen on {settings.host} port {settings.port} "
+                f"({error.strerror}): choose another web.host or web.port"
+            ) from error
+        port.report(Status(facts={"url": settings.url(runner.addresses[0][1])}))
+        async for message in messages:
+            desk.hub.add(message)
+    finally:
+        await runner.cleanup()
+
+
+def _application(desk: Desk) -> web.Application:
+    app = web.Application(middlewares=[_errors_as_json], client_max_size=MAX_BODY)
+    routes = commands.ROUTES + feeds.ROUTES + table.ROUTES + monitoring.ROUTES + documents.ROUTES
+    app.add_routes(route.bind(desk) for route in routes + Pictures().routes)
+    app.router.add_static("/static", documents.PAGES / "static")
+    app.on_response_prepare.append(_add_headers)
+    return app
+
+
+@web.middleware
+async def _errors_as_json(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except web.HTTPError as error:
+        response = json_response({"ok": False, "error": error.text}, error.status)
+        for name in {"Allow", "WWW-Authenticate"} & set(error.headers):
+            response.headers[name] = error.headers[name]
+        return response
+
+
+async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(HEADERS)
