@@ -40,9 +40,14 @@ class Serve(Message, kw_only=True):
     contact_time: Seconds
     player: str
     side: Side | None
+    # The top of the reach and the greatest speed, of the racket's head or else of the hand.
     contact_height: float
     speed: float
     speed_of: Literal["hand", "racket"]
+    # Seconds to the top of the reach: from the tossing hand's highest point, and from the deepest
+    # bend of the legs.
+    toss_lead: float = 0.0
+    drive_lead: float = 0.0
     # Probabilities of "in", "out" and "net".
     outcome: dict[str, float] | None = None
     landing: tuple[float, float] | None = None
@@ -72,8 +77,8 @@ class Skeleton(Message, kw_only=True):
 class Swing(Message, kw_only=True):
     """The motion round one stroke.
 
-    The part is float32 [frame, node, xyz], in metres with z up, NaN for a missing node. Position
-    and heading are removed, and a left-hander is mirrored.
+    The part is float32 [frame, node, xyz], in metres with z up, NaN for a missing node. The pelvis
+    at contact is over the origin, the hips face +x on average, and a left-hander is mirrored.
     """
 
     stream = Stream("swing", "internal")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from streamer.motion.graph import LEFT_WRIST, NODES
+from streamer.motion.graph import LEFT_WRIST
 
 RATE = 100
 # A stroke is judged this many samples after its contact.
@@ -30,7 +30,6 @@ FARTHEST = 1000.0
 SURVEY_PERIOD = 0.1
 SURVEY_MEMORY = 300
 
-_NODE_COUNT = len(NODES)
 CLOCK = np.dtype(
     [("time", "f8"), ("period", "f8"), ("surveyed", "f8"), ("sighted", "f8"), ("samples", "i8")]
 )
@@ -66,6 +65,7 @@ class Assembly(NamedTuple):
 
 
 def new_assembly(weights: np.ndarray, samples: int) -> Assembly:
+    """`weights` is [node, marker]. Rows beyond the graph's are assembled like any other node."""
     count = weights.shape[1]
     markers = np.zeros(count, MARKER)
     markers["used"] = weights.any(axis=0)
@@ -75,9 +75,16 @@ def new_assembly(weights: np.ndarray, samples: int) -> Assembly:
         markers=markers,
         recipe=np.column_stack([*weights.nonzero(), weights[weights.nonzero()]]),
         spans=np.zeros((count, count, 3), np.float32),
-        recent=np.full((2, _NODE_COUNT, 4), np.nan),
-        ring=np.full((samples, _NODE_COUNT, 4), np.nan, np.float32),
+        recent=np.full((2, len(weights), 4), np.nan),
+        ring=np.full((samples, len(weights), 4), np.nan, np.float32),
     )
+
+
+def excerpt(ring: np.ndarray, samples: np.ndarray, count: int) -> np.ndarray:
+    """A copy of these samples, NaN for those that are not among the first `count`."""
+    rows = ring[samples % len(ring)]
+    rows[(samples < 0) | (samples >= count)] = np.nan
+    return rows
 
 
 @njit(cache=True, error_model="numpy")
@@ -136,7 +143,7 @@ def advance(
     while clock.samples <= time * RATE + 1e-4:
         share = (clock.samples / RATE - clock.time) / elapsed if elapsed else 1.0
         row = clock.samples % len(ring)
-        for node in range(_NODE_COUNT):
+        for node in range(recent.shape[1]):
             for part in range(4):
                 before, now = recent[0, node, part], recent[1, node, part]
                 ring[row, node, part] = before + (now - before) * share if before == before else now
@@ -147,11 +154,11 @@ def advance(
 
 @njit(cache=True, error_model="numpy")
 def _place_nodes(markers: np.ndarray, recipe: np.ndarray, recent: np.ndarray) -> None:
-    for node in range(_NODE_COUNT):
+    for node in range(recent.shape[1]):
         for part in range(4):
             recent[0, node, part] = recent[1, node, part]
     row = 0
-    for node in range(_NODE_COUNT):
+    for node in range(recent.shape[1]):
         x = y = z = filled = total = 0.0
         while row < len(recipe) and recipe[row, 0] == node:
             marker, weight = markers[int(recipe[row, 1])], recipe[row, 2]

@@ -1,0 +1,204 @@
+"""The motion worker: markers in; strokes, serves, swings and skeletons out."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from streamer.contracts import Processor
+from streamer.errors import StreamerError
+from streamer.inference import SHIPPED
+from streamer.messages.base import Message
+from streamer.messages.motion import Markers, Serve, Skeleton, Stroke, Swing
+from streamer.messages.system import Status
+from streamer.messages.tracking import Lineup
+from streamer.motion import serves
+from streamer.motion.assembly import LOOK_AHEAD, RATE, excerpt
+from streamer.motion.features import SWING_CONTACT, SWING_SAMPLES, face_forward, poses_at
+from streamer.motion.graph import EDGES, LEFT_WRIST, NODES, RACKET_HANDLE, SPINE
+from streamer.motion.marker_sets import Rig, load_set, recognise
+from streamer.motion.roster import Identity, Roster, on_court
+from streamer.motion.settings import MotionSettings
+from streamer.motion.strokes import Found, Spotter, StrokeModel
+from streamer.motion.subject import Subject
+
+# Beyond this many subjects, the one that started first is forgotten.
+MAX_SUBJECTS = 16
+SKELETON_PERIOD = RATE // 10
+_FOLLOW_THROUGH = int(SWING_SAMPLES[-1])
+_LEFT_HANDED_EDGES = tuple((LEFT_WRIST if b == RACKET_HANDLE else a, b) for a, b in EDGES)
+
+
+class Motion(Processor):
+    inputs = (Markers, Lineup)
+
+    def __init__(self, settings: MotionSettings) -> None:
+        self.settings = settings
+        self.models = {"strokes": settings.stroke_model or SHIPPED / "strokes.onnx"}
+        self.stroke_model = StrokeModel(self.models["strokes"], settings.providers)
+        self.serve_model: serves.ServeModel | None = None
+        if settings.serve_model or settings.simulated_serves:
+            path = self.models["serve"] = settings.serve_model or SHIPPED / "serve.onnx"
+            self.serve_model = serves.ServeModel(path, settings.providers)
+            if self.serve_model.simulated and not settings.simulated_serves:
+                raise StreamerError(
+                    f"{path} was trained on simulated serves, and says nothing of real players. "
+                    "To use it anyway, set motion.simulated_serves = true"
+                )
+        for path in settings.marker_sets:
+            load_set(path)
+        self.roster = Roster(settings)
+        self.subjects: dict[tuple[str, str], Subject] = {}
+        # The labels and the complaint of each subject that fits no marker set.
+        self.refused: dict[tuple[str, str], tuple[tuple[str, ...], str]] = {}
+
+    def handle(self, message: Message) -> Iterable[Message]:
+        if not isinstance(message, Markers):
+            if isinstance(message, Lineup):
+                self.roster.lineup = message
+            return ()
+        subject = self.subjects.get((message.source, message.subject))
+        if subject is None or not subject.continues(message):
+            return self._restart(message)
+        subject.take(message)
+        count = subject.count
+        if (
+            subject.has_peak(count - LOOK_AHEAD)
+            or count > subject.next_skeleton
+            or (subject.waiting and count > subject.waiting[0].sample + _FOLLOW_THROUGH)
+        ):
+            return self._publish(subject, message.time)
+        return ()
+
+    def finish(self) -> Iterator[Message]:
+        for key in list(self.subjects):
+            yield from self._flush(self.subjects.pop(key))
+        self.refused.clear()
+
+    def warm_up(self) -> None:
+        first = Markers(time=0, names=("",), parts=(memoryview(bytes(12)),))
+        subject = Subject(first, Rig("", np.ones((len(NODES), 1))), [], self._new_spotter())
+        subject.take(first)
+        subject.has_peak(1)
+        self.stroke_model.chances(poses_at(subject.ring, 0, 1, 1.0), "right")
+
+    def status(self) -> Status:
+        problems = [complaint for _, complaint in self.refused.values()]
+        facts: dict[str, float | str] = {}
+        for subject in self.subjects.values():
+            facts[subject.name or subject.source or "subject"] = subject.rig.name
+            if self.serve_model and not self.serve_model.columns(subject.names):
+                problems.append("the rig lacks markers that the serve model was trained on")
+        return Status(problem=problems[0] if problems else None, facts=facts)
+
+    def _new_spotter(self) -> Spotter:
+        return Spotter(self.stroke_model, self.settings.threshold)
+
+    def _restart(self, message: Markers) -> Iterator[Message]:
+        key = message.source, message.subject
+        if key in self.refused and self.refused[key][0] == message.names:
+            return
+        self.refused.pop(key, None)
+        spotter = self._new_spotter()
+        if earlier := self.subjects.pop(key, None):
+            yield from self._flush(earlier)
+            spotter.lean = earlier.spotter.lean
+        for table in (self.subjects, self.refused):
+            if len(table) >= MAX_SUBJECTS:
+                del table[next(iter(table))]
+        try:
+            rig = recognise(message.names, self.settings)
+        except StreamerError as error:
+            complaint = f"{message.subject}: {error}" if message.subject else str(error)
+            self.refused[key] = message.names, complaint
+            raise StreamerError(complaint) from error
+        extra = self.serve_model.columns(message.names) if self.serve_model else []
+        self.subjects[key] = Subject(message, rig, extra, spotter)
+        self.subjects[key].take(message)
+
+    def _publish(self, subject: Subject, now: float) -> Iterator[Message]:
+        yield from self._strokes(subject, subject.count - LOOK_AHEAD, now)
+        while subject.waiting and subject.count > subject.waiting[0].sample + _FOLLOW_THROUGH:
+            yield self._swing(subject, subject.waiting.pop(0), now)
+        if subject.count > subject.next_skeleton:
+            subject.next_skeleton = subject.count + SKELETON_PERIOD - 1
+            yield self._skeleton(subject, now)
+
+    def _flush(self, subject: Subject) -> Iterator[Message]:
+        now = subject.origin + subject.elapsed
+        yield from self._strokes(subject, subject.count, now)
+        for found in subject.waiting:
+            yield self._swing(subject, found, now)
+
+    def _identify(self, subject: Subject, sample: int) -> Identity:
+        return self.roster.identify(subject.name, subject.nodes_at(sample)[SPINE])
+
+    def _strokes(self, subject: Subject, stop: int, now: float) -> Iterator[Message]:
+        for sample, hand in subject.peaks(stop):
+            who = self._identify(subject, sample)
+            found = subject.spotter.judge(subject.ring, sample, subject.count, hand, who.hand)
+            if found is None:
+                continue
+            subject.waiting.append(found)
+            yield Stroke(
+                time=now,
+                source=subject.source,
+                kind=found.kind,
+                contact_time=subject.time_of(sample),
+                player=who.player,
+                side=who.side,
+                confidence=found.confidence,
+                sensor="mocap",
+            )
+            if found.kind == "serve":
+                yield self._serve(subject, found, who, now)
+
+    def _serve(self, subject: Subject, found: Found, who: Identity, now: float) -> Serve:
+        samples = np.arange(found.sample - serves.HISTORY, subject.count)
+        rows = excerpt(subject.ring, samples, subject.count)
+        nodes = face_forward(rows, found.hand == "left", serves.HISTORY)
+        model, prediction = self.serve_model, serves.Prediction()
+        if model and rows.shape[1] > len(NODES):
+            markers = on_court(rows[:, len(NODES) :, :3], self.settings.lab)
+            from_far_end = self.settings.lab is not None and who.side == "far"
+            prediction = model.predict(markers, serves.HISTORY, found.hand, from_far_end)
+        return Serve(
+            time=now,
+            source=subject.source,
+            contact_time=subject.time_of(found.sample),
+            player=who.player,
+            side=who.side,
+            **serves.measure(nodes, serves.HISTORY)._asdict(),
+            **prediction._asdict(),
+            simulated=bool(model and model.simulated and any(prediction)),
+        )
+
+    def _swing(self, subject: Subject, found: Found, now: float) -> Swing:
+        who = self._identify(subject, found.sample)
+        rows = excerpt(subject.ring, found.sample + SWING_SAMPLES, subject.count)
+        return Swing(
+            time=now,
+            source=subject.source,
+            kind=found.kind,
+            contact_time=subject.time_of(found.sample),
+            player=who.player,
+            named=who.named,
+            hand=found.hand,
+            rig=subject.rig.name,
+            nodes=NODES,
+            rate=float(RATE),
+            contact_frame=SWING_CONTACT,
+            filled_share=round(float(np.nanmean(rows[:, : len(NODES), 3])), 4),
+            parts=(face_forward(rows, found.hand == "left", SWING_CONTACT).data.cast("B"),),
+        )
+
+    def _skeleton(self, subject: Subject, now: float) -> Skeleton:
+        who = self._identify(subject, subject.count - 1)
+        nodes = on_court(subject.nodes_at(subject.count - 1), self.settings.lab).tolist()
+        left_handed = who.hand == "left" if who.hand else subject.spotter.lean < 0
+        return Skeleton(
+            time=now,
+            source=subject.source,
+            player=who.player,
+            nodes=[(x, y, z) if x == x else None for x, y, z in nodes],
+            edges=_LEFT_HANDED_EDGES if left_handed else EDGES,
+        )

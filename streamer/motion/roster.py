@@ -1,0 +1,52 @@
+"""Who a mocap subject is, and where they are on the court."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from streamer.court import SIDES, Hand, Side, side_of
+from streamer.messages.tracking import Lineup
+from streamer.motion.settings import LabSettings, MotionSettings, SubjectSettings
+
+
+class Identity(NamedTuple):
+    player: str
+    # False when `player` is only the end or the subject.
+    named: bool
+    side: Side | None
+    hand: Hand | None
+
+
+def on_court(points: np.ndarray, lab: LabSettings | None) -> np.ndarray:
+    """[..., xyz] from the rig's frame to the court's. An unplaced rig keeps its own."""
+    if lab is None:
+        return points
+    cos, sin = math.cos(math.radians(lab.heading)), math.sin(math.radians(lab.heading))
+    return points @ np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]) + (lab.x, lab.y, 0)
+
+
+class Roster:
+    def __init__(self, settings: MotionSettings) -> None:
+        self.settings = settings
+        self.lineup = Lineup(time=0)
+
+    def identify(self, subject: str, place: np.ndarray) -> Identity:
+        """The subject's own settings come first, then the lineup, then the general settings."""
+        settings = self.settings
+        own = settings.subjects.get(subject) or SubjectSettings()
+        players = {side: player for side in SIDES if (player := getattr(self.lineup, side))}
+        ends = {player.name.casefold(): side for side, player in players.items()}
+        listed_end = ends.get((own.player or settings.player or subject).casefold())
+
+        side = own.side
+        if side is None and settings.lab and math.isfinite(x := on_court(place, settings.lab)[0]):
+            side = side_of(x)
+        side = side or listed_end
+        # A name outranks an end: players cross the net before the lineup says so.
+        end = listed_end or (None if own.player or self.lineup.doubles else side)
+        listed = players.get(end) if end else None
+
+        name = own.player or (listed.name if listed else settings.player)
+        hand = own.hand or (listed.hand if listed else None) or settings.hand
+        return Identity(name or subject or side or "subject", bool(name), side, hand)

@@ -1,0 +1,96 @@
+"""The stroke network, and the choice of which wrist-speed peaks are strokes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+import msgspec
+import numpy as np
+
+from streamer.court import Hand
+from streamer.errors import StreamerError
+from streamer.inference import open_session, read_card
+from streamer.messages.motion import StrokeKind
+from streamer.motion.assembly import RATE
+from streamer.motion.features import active_features, graph_features, normalise, poses_at
+from streamer.motion.graph import NODES
+
+# The network's classes are these, then "none".
+KINDS: tuple[StrokeKind, ...] = get_args(StrokeKind)
+REFRACTORY = round(0.8 * RATE)
+# The evidence for the right hand, in strokes: where it starts, and the most that can build up.
+FIRST_LEAN = 0.1
+FULL_LEAN = 2.5
+
+
+class Inputs(msgspec.Struct):
+    """How a model wants its swings: the card's settings."""
+
+    nodes: list[str]
+    # [node, axis, knot] of the fuzzy sets; empty for the plain network.
+    knots: list[list[tuple[float, float, float, float]]]
+
+
+class Encoder:
+    def __init__(self, inputs: Inputs) -> None:
+        self.nodes = np.array([NODES.index(node) for node in inputs.nodes])
+        self.knots = np.array(inputs.knots, np.float32).reshape(-1, 3, 4)
+        if len(self.knots) not in (0, len(self.nodes)):
+            raise ValueError("`knots` needs a row for each node")
+
+    def __call__(self, poses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return graph_features(poses, self.nodes, self.knots), active_features(poses, self.nodes)
+
+
+class StrokeModel:
+    def __init__(self, path: Path, providers: Sequence[str] = ()) -> None:
+        try:
+            self.encode = Encoder(msgspec.convert(read_card(path, "strokes").settings, Inputs))
+        except (ValueError, msgspec.ValidationError) as error:
+            raise StreamerError(f"the card of {path} is damaged: {error}") from error
+        self.session = open_session(path, providers)
+
+    def chances(self, poses: np.ndarray, hand: Hand) -> list[float]:
+        """The probability of each of KINDS, played with this hand."""
+        graph, active = self.encode(normalise(poses, hand == "left"))
+        (chances,) = self.session.run(None, {"graph": graph[None], "active": active[None]})
+        # With no hips or limbs to normalise by, the network was shown nothing.
+        return chances[0, :-1].tolist() if active[-1] else [0.0] * len(KINDS)
+
+
+class Found(NamedTuple):
+    sample: int
+    hand: Hand
+    kind: StrokeKind
+    confidence: float
+
+
+class Spotter:
+    """Judges one subject's peaks, and learns their playing hand from them."""
+
+    def __init__(self, model: StrokeModel, threshold: float) -> None:
+        self.model = model
+        self.threshold = threshold
+        self.lean = FIRST_LEAN
+        self.quiet_until = 0
+
+    def judge(
+        self, ring: np.ndarray, sample: int, count: int, hand: Hand, known: Hand | None
+    ) -> Found | None:
+        if sample < self.quiet_until or known not in (None, hand):
+            return None
+        poses = poses_at(ring, sample, count, 1.0)
+        chances = self.model.chances(poses, hand)
+        chance = sum(chances)
+        if chance < self.threshold:
+            return None
+        if known is None:
+            # Both wrists peak in a two-handed stroke, so ask which of them leads.
+            rival = sum(self.model.chances(poses, "left" if hand == "right" else "right"))
+            sign = 1 if hand == "right" else -1
+            self.lean = min(max(self.lean + sign * (chance - rival), -FULL_LEAN), FULL_LEAN)
+            if sign * self.lean < 0:
+                return None
+        self.quiet_until = sample + REFRACTORY
+        best = max(chances)
+        return Found(sample, hand, KINDS[chances.index(best)], round(best, 3))

@@ -1,0 +1,76 @@
+"""One person's stream of markers: their recent motion, and the peaks that wait to be judged."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from streamer.court import Hand
+from streamer.errors import StreamerError
+from streamer.messages.motion import Markers
+from streamer.motion.assembly import RATE, advance, new_assembly, next_peak
+from streamer.motion.graph import NODES
+from streamer.motion.marker_sets import Rig
+from streamer.motion.strokes import Found, Spotter
+
+RING = 4 * RATE
+# A longer leap in time, either way, starts a new stream.
+LEAP = 1.0
+_HANDS: tuple[Hand, Hand] = ("left", "right")
+
+
+class Subject:
+    def __init__(self, first: Markers, rig: Rig, extra: list[int], spotter: Spotter) -> None:
+        """The markers in columns `extra` follow the graph's nodes in the ring."""
+        self.source, self.name, self.names = first.source, first.subject, first.names
+        self.rig = rig
+        self.spotter = spotter
+        self.origin = first.time
+        self.elapsed = -1e-3
+        self.count = 0
+        # Swings that wait for their follow-through.
+        self.waiting: list[Found] = []
+        self.next_skeleton = 0
+        self.state = new_assembly(np.vstack([rig.weights, np.eye(len(self.names))[extra]]), RING)
+        self.ring = self.state.ring
+        self._frame = self.state.frame.data.cast("B")
+        self._cursor = 0
+
+    def continues(self, message: Markers) -> bool:
+        leap = message.time - self.origin - self.elapsed
+        return -LEAP < leap < LEAP and (message.names is self.names or message.names == self.names)
+
+    def take(self, message: Markers) -> None:
+        """A repeated or overtaken frame is dropped."""
+        elapsed = message.time - self.origin
+        if elapsed <= self.elapsed or elapsed < 0:
+            return
+        try:
+            (part,) = message.parts
+            self._frame[:] = part.cast("B")
+        except (ValueError, TypeError) as error:
+            raise StreamerError(
+                f"{len(self.names)} markers need one part of {len(self._frame)} bytes (float32 "
+                f"x, y, z), but the parts have {[part.nbytes for part in message.parts]}"
+            ) from error
+        self.elapsed = elapsed
+        self.count = advance(elapsed, *self.state)
+
+    def has_peak(self, stop: int) -> bool:
+        """Whether a peak not yet handed out lies before sample `stop`."""
+        if self._cursor >= 2 * stop:
+            return False
+        code = next_peak(self.ring, self._cursor, stop, self.count)
+        self._cursor = 2 * stop if code < 0 else code
+        return code >= 0
+
+    def peaks(self, stop: int) -> Iterator[tuple[int, Hand]]:
+        while self.has_peak(stop):
+            sample, right = divmod(self._cursor, 2)
+            self._cursor += 1
+            yield sample, _HANDS[right]
+
+    def nodes_at(self, sample: int) -> np.ndarray:
+        return self.ring[sample % RING, : len(NODES), :3]
+
+    def time_of(self, sample: float) -> float:
+        return self.origin + sample / RATE

@@ -1,0 +1,1 @@
+"""Trains the networks that predict a serve's outcome and landing point."""

@@ -1,0 +1,1 @@
+"""Trains the ST-GCN that spots strokes in motion capture."""
