@@ -2,12 +2,17 @@
 
 from typing import Annotated, Literal
 
+import msgspec
 from msgspec import Meta
 
-from streamer.messages.base import Message, Name, Share, Stream
+from streamer.messages.base import Message, Metres, Name, Share, Stream
 
 Role = Literal["follow", "end", "next_hitter", "landing", "wide"]
 Degrees = Annotated[float, Meta(ge=-360, le=360)]
+Step = Annotated[int, Meta(ge=-127, le=127)]
+Speeds = Annotated[
+    tuple[Annotated[float, Meta(gt=0, le=1000)], ...], Meta(min_length=1, max_length=127)
+]
 
 
 class Camera(Message, kw_only=True):
@@ -44,6 +49,8 @@ class HeadCommand(Message, kw_only=True):
     tightness: Share | None = None
     # Degrees of pan and tilt to add to the aim. It moves a held head too.
     nudge: tuple[Degrees, Degrees] | None = None
+    # A factor for a held head's magnification.
+    zoom_by: Annotated[float, Meta(ge=0.01, le=100)] | None = None
 
 
 class HeadMode(Message, kw_only=True):
@@ -53,11 +60,31 @@ class HeadMode(Message, kw_only=True):
 
     head: str
     role: Role
-    subject: str | None
-    tightness: float
+    subject: Name | None
+    tightness: Share
     stop: bool
     hold: bool
     tally: bool
+    # The hold began because someone else moved the head. Releasing the hold clears it.
+    taken_over: bool = False
+    # The sum of the nudges. A new role or subject clears it.
+    offset: tuple[Degrees, Degrees] = (0.0, 0.0)
+    # The config's role, subject and tightness then. When they change, the config wins.
+    configured: tuple[Role, Name | None, Share] | None = None
+
+
+class Drive(Message, kw_only=True):
+    """Speed steps for a head's driver: right, up and tele are positive, and 0 stops.
+
+    It is repeated while the head moves. When it ceases, the driver stops the head.
+    """
+
+    stream = Stream("drive", "internal", latest=1, key="head")
+
+    head: Name
+    pan: Step
+    tilt: Step
+    zoom: Step
 
 
 class HeadState(Message, kw_only=True):
@@ -65,10 +92,10 @@ class HeadState(Message, kw_only=True):
 
     stream = Stream("head_state", "internal", latest=1, key="head")
 
-    head: str
-    pan: float
-    tilt: float
-    zoom: float
+    head: Name
+    pan: Degrees
+    tilt: Degrees
+    zoom: Annotated[float, Meta(ge=1, le=1000)]
 
 
 class HeadView(Message, kw_only=True):
@@ -107,3 +134,37 @@ class Aiming(Message, kw_only=True):
     # The fit's error in degrees, once finished.
     residual: float | None = None
     problem: str | None = None
+
+
+class Mount(msgspec.Struct, frozen=True):
+    """Where a head stands, and how it lies at its own pan and tilt 0."""
+
+    position: tuple[Metres, Metres, Metres]
+    facing: Degrees = 0.0
+    pitch: Degrees = 0.0
+    roll: Degrees = 0.0
+
+
+class Dynamics(msgspec.Struct, kw_only=True, frozen=True):
+    """How a head moves. Speeds are by step: degrees a second, or % of the zoom's travel."""
+
+    delay: Annotated[float, Meta(ge=0, le=2)]
+    acceleration: Annotated[float, Meta(ge=10, le=5000)]
+    pan_speeds: Speeds
+    tilt_speeds: Speeds
+    zoom_speeds: Speeds
+
+
+class HeadCalibration(Message, kw_only=True):
+    """What aiming and timing found. A part that is None comes from the config."""
+
+    stream = Stream("head_calibration", "control", kept=True, key="head")
+
+    version: Literal[1] = 1
+    head: Name
+    # What was found of a simulated head is not used for a real one of the same name.
+    simulated: bool = False
+    mount: Mount | None = None
+    # The mount's error over the landmarks, in degrees.
+    residual: Degrees | None = None
+    dynamics: Dynamics | None = None

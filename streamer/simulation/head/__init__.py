@@ -1,0 +1,1 @@
+"""A simulated PTZ head, which speaks each protocol on loopback."""

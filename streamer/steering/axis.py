@@ -1,0 +1,91 @@
+"""One motor: what it was told, where it is, and where it will be when a new command bites."""
+
+from collections import deque
+from collections.abc import Sequence
+from math import copysign, inf
+
+import numpy as np
+
+from streamer.steering.geometry import clamp
+
+# Seconds by which a command may bite late, through retries and the driver's watchdog.
+SLACK = 1.0
+# A head may run this many times faster than its table says before that looks like someone else.
+SPEED_DOUBT = 2.0
+
+
+class Axis:
+    def __init__(
+        self, speeds: Sequence[float], delay: float, acceleration: float, limits: Sequence[float]
+    ) -> None:
+        # Imported here, so that a run with only virtual heads does not wait for Numba.
+        from streamer.steering.planner import best_step
+
+        self._best_step = best_step
+        self._speeds = np.array([*(-speed for speed in reversed(speeds)), 0.0, *speeds])
+        self._rest = len(speeds)
+        self.delay, self.acceleration = delay, acceleration
+        self.low, self.high = limits
+        self.step = 0
+        # As of the last report.
+        self.time, self.position, self._speed = -inf, 0.0, 0.0
+        # How far it has lately moved in ways that no command explains.
+        self.strayed = 0.0
+        # When each speed began or will begin, oldest first.
+        self._commands = deque([(-inf, 0.0)])
+
+    def command(self, step: int, now: float) -> None:
+        if step != self.step:
+            self.step = step
+            self._commands.append((now + self.delay, float(self._speeds[self._rest + step])))
+
+    def report(self, time: float, position: float) -> None:
+        while len(self._commands) > 1 and self._commands[1][0] < min(self.time, time) - SLACK:
+            self._commands.popleft()
+        seconds, moved = time - self.time, position - self.position
+        if 0 < seconds < inf:
+            told = [0.0, *(speed * SPEED_DOUBT * seconds for _, speed in self._commands)]
+            self.strayed *= max(1 - seconds / 2, 0.0)
+            self.strayed += moved - clamp(moved, min(told), max(told))
+            self._speed = self.predict(time)[1]
+        self.time, self.position = time, position
+
+    def predict(self, time: float) -> tuple[float, float]:
+        """The position and speed, from the last report and the commands still on their way."""
+        position, speed, reached, wanted = self.position, self._speed, self.time, 0.0
+        for begins, following in (*self._commands, (inf, 0.0)):
+            seconds = min(begins, time) - reached
+            if seconds > 0:
+                ramp = min(abs(wanted - speed) / self.acceleration, seconds)
+                change = copysign(ramp * self.acceleration, wanted - speed)
+                position += speed * seconds + change * (seconds - ramp / 2)
+                speed += change
+                reached += seconds
+            wanted = following
+        return position, speed
+
+    def steer(
+        self,
+        now: float,
+        slot: float,
+        course: Sequence[Sequence[float]],
+        prices: tuple[float, float],
+        top_speed: float,
+    ) -> None:
+        """Command the best step. `course` holds seconds after the delay, weights and positions."""
+        position, speed = self.predict(now + self.delay)
+        distances = [clamp(target, self.low, self.high) - position for target in course[2]]
+        # It never passes the farthest point of its course, so it cannot overshoot.
+        room = min(distances), max(distances)
+        index = self._best_step(
+            self._speeds,
+            self._rest + self.step,
+            speed,
+            self.acceleration,
+            np.array((course[0], course[1], distances)),
+            room,
+            max(top_speed, self._speeds[self._rest + 1]),
+            prices,
+            slot,
+        )
+        self.command(index - self._rest, now)

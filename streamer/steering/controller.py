@@ -1,0 +1,110 @@
+"""Turns a course into speed steps for pan, tilt and zoom, closing the loop on reported position."""
+
+from math import inf
+
+from streamer.errors import StreamerError
+from streamer.messages.steering import Dynamics, HeadState
+from streamer.steering.axis import Axis
+from streamer.steering.director import Waypoint, still
+from streamer.steering.geometry import wrap
+from streamer.steering.profiles import ASPECT, Profile
+from streamer.steering.settings import HeadSettings
+
+# The planner's prices for any change of speed and for its square, in heights of the picture.
+PRICES = {"play": (0.0001, 0.004), "calm": (0.002, 0.03)}
+# The same in percent of the zoom's travel. They are high, as a restless zoom is tiring to watch.
+ZOOM_PRICES = (3.0, 0.03)
+ZOOM_ACCELERATION = 400.0
+# On air: picture widths a second to follow and to reposition, and percent of travel a second.
+ON_AIR_FOLLOW, ON_AIR_REPOSITION, ON_AIR_ZOOM = 1.0, 0.25, 8.0
+# Seconds without a report after which the head is not driven.
+SILENCE = 1.0
+# Degrees, or percent of the zoom's travel, that mean that someone else is moving the head.
+TAKEOVER = 1.0
+# Degrees kept clear of the end stops.
+MARGIN = 1.0
+
+
+class Controller:
+    def __init__(self, head: HeadSettings, profile: Profile, dynamics: Dynamics) -> None:
+        self.profile = profile
+        delay, acceleration = dynamics.delay, dynamics.acceleration
+        pan_limits = _limits(head.name, head.pan_limits, profile.pan_range)
+        tilt_limits = _limits(head.name, head.tilt_limits, profile.tilt_range)
+        self.pan = Axis(dynamics.pan_speeds, delay, acceleration, pan_limits)
+        self.tilt = Axis(dynamics.tilt_speeds, delay, acceleration, tilt_limits)
+        self.zoom = Axis(dynamics.zoom_speeds, delay, ZOOM_ACCELERATION, (0.0, 100.0))
+        self.axes = self.pan, self.tilt, self.zoom
+        self.state: HeadState | None = None
+        # Whether it has stood still since it began to answer. A head that boots moves by itself.
+        self._settled = False
+
+    @property
+    def steps(self) -> tuple[int, int, int]:
+        return self.pan.step, self.tilt.step, self.zoom.step
+
+    @property
+    def taken_over(self) -> bool:
+        return any(abs(axis.strayed) > TAKEOVER for axis in self.axes)
+
+    def ready(self, now: float) -> bool:
+        return self._settled and now - self.pan.time < SILENCE
+
+    def report(self, state: HeadState) -> None:
+        gap = state.time - self.pan.time
+        if -SILENCE < gap <= 0:
+            return
+        positions = state.pan, state.tilt, self.profile.travel(state.zoom)
+        moved = max(
+            abs(new - axis.position) for axis, new in zip(self.axes, positions, strict=True)
+        )
+        for axis, position in zip(self.axes, positions, strict=True):
+            axis.report(state.time, position)
+        self.state = state
+        if not self._settled or abs(gap) > SILENCE:
+            self._settled = abs(gap) <= SILENCE and moved < 0.1
+            self.forgive()
+
+    def forgive(self) -> None:
+        for axis in self.axes:
+            axis.strayed = 0.0
+
+    def halt(self, now: float, *axes: Axis) -> None:
+        for axis in axes or self.axes:
+            axis.command(0, now)
+
+    def point(
+        self,
+        now: float,
+        slot: float,
+        course: list[Waypoint],
+        height: float,
+        pace: str,
+        on_air: bool,
+    ) -> None:
+        """Follow a course in the head's own degrees, for a picture `height` degrees high."""
+        ahead, weights, pans, tilts = zip(*course, strict=True)
+        top_speed = inf
+        if on_air and self.state:
+            width = self.profile.field_at(self.state.zoom)
+            in_picture = (
+                abs(wrap(pans[0] - self.pan.position)) < width / 2
+                and abs(tilts[0] - self.tilt.position) < width / ASPECT / 2
+            )
+            top_speed = width * (ON_AIR_FOLLOW if in_picture else ON_AIR_REPOSITION)
+        fixed, effort = PRICES[pace]
+        prices = fixed * height * height, effort
+        self.pan.steer(now, slot, (ahead, weights, pans), prices, top_speed)
+        self.tilt.steer(now, slot, (ahead, weights, tilts), prices, top_speed)
+
+    def magnify(self, now: float, slot: float, zoom: float, on_air: bool) -> None:
+        travel = self.profile.travel(zoom)
+        course = tuple(zip(*still(travel, travel), strict=True))
+        self.zoom.steer(now, slot, course, ZOOM_PRICES, ON_AIR_ZOOM if on_air else inf)
+
+
+def _limits(name: str, soft: tuple[float, float], hard: tuple[float, float]) -> tuple[float, float]:
+    low, high = max(soft[0], hard[0] + MARGIN), min(soft[1], hard[1] - MARGIN)
+    if low > high:
+        raise StreamerError(f"head {name}: the limits {soft} lie outside its range, {hard}")
+    return low, high

@@ -1,0 +1,183 @@
+"""A conversation with a VISCA head, with no I/O: what to send now, and what a reply means.
+
+A lost packet is never sent again as it was. What is wanted now is sent in its place.
+"""
+
+from math import inf
+
+from streamer.messages.steering import HeadState
+from streamer.steering.drivers import visca_packets as packets
+from streamer.steering.drivers.link import COASTING, POLL_MOVING, POLL_RESTING, SILENCE, Steps
+from streamer.steering.drivers.visca_packets import Kind
+from streamer.steering.profiles import Profile
+
+# Seconds to wait for a reply before going on, and for which a late one is still understood.
+PATIENCE, LATEST = 0.1, 0.8
+# Seconds after which a motion is commanded again, in case the head has restarted.
+REFRESH = 0.5
+STOPS = packets.drive(0, 0), packets.zoom_drive(0)
+
+
+class ViscaSession:
+    def __init__(self, name: str, profile: Profile, header: bool) -> None:
+        self.name, self.profile, self.header = name, profile, header
+        self.model_id: int | None = None
+        # Why the head last refused a command, or what was wrong with its last answer.
+        self.refusal: str | None = None
+        self.nonsense: str | None = None
+        self.heard, self.round_trip, self.unanswered = -inf, 0.0, 0
+        # By channel, which is a command's first four bytes.
+        self._wanted: dict[bytes, bytes] = {}
+        self._sent: dict[bytes, tuple[bytes, float]] = {}
+        self._acknowledged: set[bytes] = set()
+        # Unanswered requests by sequence number, oldest first, each with the time that it was sent.
+        self._commands: dict[int, tuple[bytes, float]] = {}
+        self._inquiries: dict[int, tuple[bytes, float]] = {}
+        self._sequence = 0
+        self._in_step = not header
+        self._command_due = self._inquiry_due = self._moved = -inf
+        self._follow_up: bytes | None = None
+        self._pan_tilt: tuple[float, float, float] | None = None
+        self._last: tuple[float, float, float] | None = None
+        self._rest = b""
+
+    def want(self, steps: Steps) -> None:
+        """Steps past the profile's fastest are held to it."""
+        tables = self.profile.pan_speeds, self.profile.tilt_speeds, self.profile.zoom_speeds
+        pan, tilt, zoom = (
+            max(min(step, len(table)), -len(table))
+            for step, table in zip(steps, tables, strict=True)
+        )
+        self._wanted = {
+            packets.DRIVE: packets.drive(pan, tilt),
+            packets.ZOOM_DRIVE: packets.zoom_drive(zoom),
+        }
+
+    @property
+    def confirmed(self) -> bool:
+        return self._acknowledged.issuperset(self._wanted.values())
+
+    def restart(self) -> None:
+        """The head may have rebooted, so nothing that it acknowledged still holds."""
+        self._acknowledged.clear()
+        self._in_step, self._rest = not self.header, b""
+
+    def next_due(self) -> float:
+        """When `outgoing` will next have something, unless a reply or a new wish comes first."""
+        if self._in_step and not self.confirmed:
+            return min(self._command_due, self._inquiry_due)
+        return self._inquiry_due
+
+    def outgoing(self, now: float) -> list[bytes]:
+        for waiting in self._commands, self._inquiries:
+            for sequence in [key for key, (_, sent) in waiting.items() if now - sent > LATEST]:
+                del waiting[sequence]
+                self.unanswered += 1
+        inquire, silent = now >= self._inquiry_due, now - self.heard > SILENCE
+        if silent:
+            self._acknowledged.clear()
+        datagrams = []
+        if inquire and self.header and (silent or not self._in_step):
+            datagrams.append(packets.with_header(Kind.CONTROL, 0, packets.RESET))
+            self._in_step, self._sequence = True, 0
+            self._commands.clear()
+            self._inquiries.clear()
+        if now >= self._command_due and (command := self._next_command(now)):
+            channel = command[:4]
+            self._acknowledged = {known for known in self._acknowledged if known[:4] != channel}
+            self._sent[channel], self._command_due = (command, now), now + PATIENCE
+            datagrams.append(self._request(Kind.COMMAND, command, self._commands, now))
+            if command not in STOPS:
+                self._moved, self._inquiry_due = now, min(self._inquiry_due, now + POLL_MOVING)
+        if inquire:
+            inquiry, self._follow_up = self._follow_up or packets.POSITION_INQUIRY, None
+            self._inquiry_due = now + (POLL_RESTING if silent else PATIENCE)
+            datagrams.append(self._request(Kind.INQUIRY, inquiry, self._inquiries, now))
+        return datagrams
+
+    def _next_command(self, now: float) -> bytes | None:
+        """Stops first, and then the channel that has waited longer."""
+        owed = []
+        for channel, command in self._wanted.items():
+            sent = self._sent.get(channel, (b"", -inf))[1]
+            moving = command not in STOPS
+            if command not in self._acknowledged or (moving and now - sent > REFRESH):
+                owed.append((moving, sent, len(owed), command))
+        return min(owed)[-1] if owed else None
+
+    def _request(
+        self, kind: Kind, payload: bytes, waiting: dict[int, tuple[bytes, float]], now: float
+    ) -> bytes:
+        self._sequence = (self._sequence + 1) % 2**32
+        waiting[self._sequence] = payload, now
+        return packets.with_header(kind, self._sequence, payload) if self.header else payload
+
+    def receive(self, data: bytes, now: float) -> HeadState | None:
+        """Take a datagram or a piece of the stream. A round of inquiries ends with a position."""
+        state = None
+        try:
+            if self.header:
+                kind, sequence, payload = packets.split_header(data)
+                if kind == Kind.REPLY:
+                    state = self._reply(payload, sequence, now)
+                elif payload == packets.BAD_SEQUENCE:
+                    self.restart()
+            else:
+                replies, self._rest = packets.split_stream(self._rest + data)
+                for reply in replies:
+                    state = self._reply(reply, None, now) or state
+        except ValueError as error:
+            self.nonsense = f"the head sent {error}"
+        return state
+
+    def _reply(self, reply: bytes, sequence: int | None, now: float) -> HeadState | None:
+        if len(reply) < 3 or not reply[0] & 0x80 or not reply.endswith(packets.END):
+            raise ValueError(f"{reply[: packets.LONGEST].hex(' ')}, which is not VISCA")
+        self.heard = now
+        kind, body = reply[1] >> 4, reply[2:-1]
+        if kind == packets.COMPLETION and body:
+            return self._answer(body, sequence, now)
+        if kind == packets.ERROR and body:
+            if self._commands.pop(sequence or next(iter(self._commands), 0), None):
+                self.refusal = packets.ERRORS.get(body[0], f"error {body[0]:02X}")
+        elif kind == packets.ACK or (kind == packets.COMPLETION and self.header):
+            self._acknowledge(sequence, now)
+        return None
+
+    def _acknowledge(self, sequence: int | None, now: float) -> None:
+        # With no sequence number, it may answer any of the commands that are still waiting.
+        doubtful = sequence is None and len({sent for sent, _ in self._commands.values()}) > 1
+        if sequence is None:
+            sequence = next(iter(self._commands), 0)
+        if sequence in self._commands:
+            command, _ = self._commands.pop(sequence)
+            self._command_due, self.refusal = now, None
+            if not doubtful and self._sent[command[:4]][0] == command:
+                self._acknowledged.add(command)
+
+    def _answer(self, body: bytes, sequence: int | None, now: float) -> HeadState | None:
+        """Answers are told apart by their length, since raw VISCA does not number them."""
+        lengths = {4: packets.ZOOM_INQUIRY, 7: packets.VERSION_INQUIRY}
+        inquiry = lengths.get(len(body), packets.POSITION_INQUIRY)
+        asked = [key for key, (sent, _) in self._inquiries.items() if sent == inquiry]
+        if not asked or (sequence is not None and sequence not in asked):
+            return None
+        _, sent = self._inquiries.pop(asked[-1] if sequence is None else sequence)
+        self.round_trip = now - sent
+        if inquiry == packets.POSITION_INQUIRY:
+            self._pan_tilt = (sent + now) / 2, *packets.unpack_position(self.profile, body)
+            self._follow_up, self._inquiry_due = packets.ZOOM_INQUIRY, now
+        elif inquiry == packets.VERSION_INQUIRY:
+            self.model_id = int.from_bytes(body[2:4])
+        elif self._pan_tilt:
+            (time, pan, tilt), self._pan_tilt = self._pan_tilt, None
+            zoom = self.profile.magnification(packets.unpack_zoom(self.profile, body))
+            if self._last is None:
+                self._follow_up = packets.VERSION_INQUIRY
+            elif self._last != (pan, tilt, zoom):
+                self._moved = now
+            self._last, self.nonsense = (pan, tilt, zoom), None
+            period = POLL_MOVING if now - self._moved < COASTING else POLL_RESTING
+            self._inquiry_due = now if self._follow_up else time + period
+            return HeadState(time=time, head=self.name, pan=pan, tilt=tilt, zoom=zoom)
+        return None

@@ -1,0 +1,243 @@
+"""One head: how the operator has set it, and the director and controller that work it."""
+
+from collections.abc import Iterator
+from math import inf
+
+from msgspec.structs import replace
+
+from streamer.court import SIDES
+from streamer.errors import StreamerError
+from streamer.messages.base import Message
+from streamer.messages.steering import (
+    Camera,
+    Drive,
+    HeadCalibration,
+    HeadCommand,
+    HeadMode,
+    HeadState,
+    HeadView,
+)
+from streamer.steering.controller import Controller
+from streamer.steering.director import Director, Shot, Waypoint, still
+from streamer.steering.geometry import clamp, configured_mount, to_court, to_head, wrap
+from streamer.steering.profiles import ASPECT, nominal_dynamics, profile_of
+from streamer.steering.settings import HeadSettings
+from streamer.steering.situation import Situation
+
+# Between inputs, `camera` is sent again once it has changed by this share of the picture.
+NOTICEABLE = 0.05
+# The least seconds between two `head_view` messages, and the most.
+VIEW_PERIOD, VIEW_REFRESH = 0.1, 2.0
+# Seconds that a nudge of a held head may take.
+NUDGE_TIMEOUT = 6.0
+# The least degrees of nudge that a held head answers are about a twentieth of this.
+NUDGE_PICTURE = 1.0
+
+
+class Head:
+    def __init__(self, settings: HeadSettings) -> None:
+        self.settings, self.name = settings, settings.name
+        self.profile = profile_of(settings)
+        self.mode = HeadMode(
+            time=0.0,
+            head=self.name,
+            role=settings.role,
+            subject=settings.subject,
+            tightness=settings.tightness,
+            stop=False,
+            hold=False,
+            tally=False,
+            configured=(settings.role, settings.subject, settings.tightness),
+        )
+        # True during guided aiming, which holds the head.
+        self.aiming = False
+        self.calibrate(HeadCalibration(time=0.0, head=self.name, simulated=settings.simulated))
+
+    def calibrate(self, calibration: HeadCalibration) -> None:
+        self.calibration = calibration
+        self.mount = calibration.mount or configured_mount(self.settings)
+        self.dynamics = calibration.dynamics or nominal_dynamics(self.settings, self.profile)
+        self.director = Director(self.mount.position) if self.mount else None
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all that has a time in it."""
+        self.controller: Controller | None = None
+        if self.settings.protocol != "virtual":
+            self.controller = Controller(self.settings, self.profile, self.dynamics)
+        self.camera: Camera | None = None
+        self._view: HeadView | None = None
+        self._driven = False
+        # Where a held head has been nudged to, in its own pan, tilt and zoom, and until when.
+        self._nudged, self._nudge_ends = (0.0, 0.0, 1.0), -inf
+
+    @property
+    def held(self) -> bool:
+        return self.mode.stop or self.mode.hold or self.aiming
+
+    def busy(self, now: float) -> bool:
+        return self._driven or now < self._nudge_ends
+
+    def restore(self, mode: HeadMode) -> None:
+        if mode.configured == self.mode.configured:
+            self.mode = mode
+        else:
+            self.mode = replace(self.mode, stop=mode.stop, hold=mode.hold, tally=mode.tally)
+
+    def obey(self, command: HeadCommand, now: float) -> Iterator[Message]:
+        changes = {
+            key: value
+            for key in ("stop", "hold", "tally", "role", "subject", "tightness")
+            if (value := getattr(command, key)) is not None
+        }
+        mode = replace(self.mode, time=command.time, source=command.source, **changes)
+        if (mode.role, mode.subject) != (self.mode.role, self.mode.subject):
+            mode.subject, mode.offset = mode.subject or None, (0.0, 0.0)
+        if mode.role == "end" and mode.subject not in SIDES:
+            mode.subject = (self.director and self.director.side) or "far"
+        mode.taken_over &= mode.hold
+        was_held, self.mode = self.held, mode
+        if mode.stop or self.held != was_held:
+            self._nudge_ends = -inf
+            yield from self.halt(command, now)
+        if (command.nudge or command.zoom_by) and not mode.stop:
+            self._nudge(*(command.nudge or (0.0, 0.0)), command.zoom_by or 1.0, now)
+        yield mode
+
+    def _nudge(self, pan: float, tilt: float, zoom_by: float, now: float) -> None:
+        if not self.held:
+            offset = self.mode.offset
+            self.mode.offset = clamp(offset[0] + pan, -45, 45), clamp(offset[1] + tilt, -45, 45)
+        elif self.controller and (state := self.controller.state):
+            start = self._nudged if now < self._nudge_ends else (state.pan, state.tilt, state.zoom)
+            zoom = clamp(start[2] * zoom_by, 1.0, self.profile.magnifications[-1])
+            self._nudged = start[0] + pan, start[1] + tilt, zoom
+            self._nudge_ends = now + NUDGE_TIMEOUT
+
+    def halt(self, cause: Message, now: float) -> Iterator[Drive]:
+        if self.controller:
+            self.controller.halt(now)
+            self.controller.forgive()
+            yield from self._drive(cause, self.controller)
+
+    def report(self, state: HeadState, now: float) -> Iterator[Message]:
+        if self.controller is None:
+            raise StreamerError(f"head {self.name} is virtual, and has no position to report")
+        self.controller.report(state)
+        if self.controller.taken_over:
+            self._nudge_ends = -inf
+            yield from self.halt(state, now)
+            if self.director and not self.held:
+                self.mode = replace(self.mode, time=state.time, hold=True, taken_over=True)
+                yield self.mode
+
+    def aim(self, cause: Message, shot: Shot) -> Camera:
+        offset = self.mode.offset
+        self.camera = Camera(
+            time=cause.time,
+            source=cause.source,
+            head=self.name,
+            pan=round(wrap(shot.pan + offset[0]), 3),
+            tilt=round(shot.tilt + offset[1], 3),
+            zoom=round(self.profile.zoom_for(shot.height), 3),
+        )
+        return self.camera
+
+    def frame(self, situation: Situation) -> Shot | None:
+        """The picture wanted by the time that a command sent now would bite."""
+        if self.director is None or self.held:
+            return None
+        start = situation.now + self.dynamics.delay
+        self.director.choose(self.mode, situation, start)
+        return self.director.shot(self.mode, situation, start)
+
+    def plan(self, tick: Message, situation: Situation, slot: float) -> Iterator[Message]:
+        # Nothing moves before the first input.
+        shot = self.frame(situation) if self.camera or not situation.stale else None
+        if shot:
+            last, camera = self.camera, self.aim(tick, shot)
+            if last is None or _differ(last, camera, shot.height):
+                yield camera
+            else:
+                self.camera = last
+        if controller := self.controller:
+            self._control(controller, situation, shot, slot)
+            yield from self._drive(tick, controller)
+        yield from self._show(tick)
+
+    def _control(
+        self, controller: Controller, situation: Situation, shot: Shot | None, slot: float
+    ) -> None:
+        now, on_air = situation.now, self.mode.tally
+        if not controller.ready(now):
+            controller.halt(now)
+        elif now < self._nudge_ends:
+            pan, tilt, zoom = self._nudged
+            controller.point(now, slot, still(pan, tilt), NUDGE_PICTURE, "calm", on_air)
+            controller.magnify(now, slot, zoom, on_air)
+        elif not (shot and self.director and self.mount):
+            controller.halt(now)
+        elif situation.stale:
+            # Blind, it stops turning, and only opens the lens.
+            controller.halt(now, controller.pan, controller.tilt)
+            zoom = self.profile.magnification(controller.zoom.position)
+            controller.magnify(now, slot, min(zoom, self.profile.zoom_for(shot.height)), on_air)
+        else:
+            right, up = self.mode.offset
+            course = [
+                Waypoint(ahead, weight, *to_head(self.mount, pan + right, tilt + up))
+                for ahead, weight, pan, tilt in self.director.course(
+                    situation, shot, now + self.dynamics.delay
+                )
+            ]
+            pace = "play" if situation.lively else "calm"
+            controller.point(now, slot, course, shot.height, pace, on_air)
+            controller.magnify(now, slot, self.profile.zoom_for(shot.height), on_air)
+
+    def _drive(self, cause: Message, controller: Controller) -> Iterator[Drive]:
+        pan, tilt, zoom = steps = controller.steps
+        if any(steps) or self._driven:
+            self._driven = any(steps)
+            yield Drive(time=cause.time, head=self.name, pan=pan, tilt=tilt, zoom=zoom)
+
+    def pose(self) -> tuple[float, float, float] | None:
+        """The court's pan and tilt, and the zoom, that the head has now."""
+        if self.controller is None:
+            return self.camera and (self.camera.pan, self.camera.tilt, self.camera.zoom)
+        if self.mount and (state := self.controller.state):
+            return *to_court(self.mount, state.pan, state.tilt), state.zoom
+        return None
+
+    def _show(self, tick: Message) -> Iterator[HeadView]:
+        last = self._view
+        if last and tick.time - last.time < VIEW_PERIOD:
+            return
+        if self.mount and (pose := self.pose()):
+            pan, tilt, field = pose[0], pose[1], self.profile.field_at(pose[2])
+            same = last and (last.pan, last.tilt, last.field) == (pan, tilt, field)
+            if last and same and not last.moving and tick.time - last.time < VIEW_REFRESH:
+                return
+            self._view = HeadView(
+                time=tick.time,
+                head=self.name,
+                position=self.mount.position,
+                pan=pan,
+                tilt=tilt,
+                field=field,
+                moving=bool(last) and not same,
+            )
+            yield self._view
+
+    def on_target(self) -> bool:
+        """Whether the wanted aim lies well inside the picture that the head has."""
+        pose, camera = self.pose(), self.camera
+        if pose is None or camera is None:
+            return False
+        width = self.profile.field_at(pose[2])
+        across, up = abs(wrap(camera.pan - pose[0])), abs(camera.tilt - pose[1])
+        return across < width / 2 and up < width / ASPECT / 2
+
+
+def _differ(old: Camera, new: Camera, height: float) -> bool:
+    turned = max(abs(wrap(new.pan - old.pan)), abs(new.tilt - old.tilt))
+    return turned > NOTICEABLE * height or abs(new.zoom / old.zoom - 1) > 2 * NOTICEABLE

@@ -1,0 +1,218 @@
+"""The state of play, fused from tracks, the feed and forecasts. All heads share it."""
+
+from collections.abc import Sequence
+from math import copysign, hypot, inf, sqrt
+from typing import NamedTuple
+
+from streamer.court import HALF_LENGTH, SIDES, Side, opposite, side_of
+from streamer.messages.forecast import Flight, Forecast, Spot
+from streamer.messages.motion import Stroke
+from streamer.messages.tracking import Ball, Lineup, Position
+from streamer.messages.vision import Person, Track
+from streamer.steering.geometry import clamp
+from streamer.steering.players import Goal, Player
+from streamer.steering.settings import SteeringSettings
+
+# Standard deviations, in metres, of a position from a camera, from a feed, and from a hit.
+CAMERA_NOISE, FEED_NOISE, HIT_NOISE = 0.07, 0.05, 0.7
+# A player meets the ball this far to the side and in front, give or take `STANCE_NOISE`.
+REACH, IN_FRONT, STANCE_NOISE = 0.8, 0.3, 0.2
+# Seconds from one contact to the next, and after which a rally with no news is over.
+EXCHANGE, RALLY_TIMEOUT = 1.3, 2.5
+# Seconds after a contact for which the shot stays on the hitter.
+FOLLOW_THROUGH = 0.1
+# Seconds that heads get to settle after a point, and that a partner or coach is remembered.
+SETTLING, COMPANY = 3.0, 2.0
+# A hit that is reported this many seconds late no longer says whose turn it is.
+LATE_HIT = 1.0
+# Metres a second across the court that are no longer a walk.
+RUNNING = 2.0
+BASE = HALF_LENGTH + 0.6
+
+
+class Zone(NamedTuple):
+    """A patch of the ground."""
+
+    x: float
+    y: float
+    sigma_x: float
+    sigma_y: float
+
+
+class Contact(NamedTuple):
+    time: float
+    side: Side
+    sigma: float
+    # The shot that it answers, and the kind of message that foretold it.
+    shot: tuple[str, int]
+    origin: type
+
+
+class Situation:
+    def __init__(self, settings: SteeringSettings, lineup: Lineup) -> None:
+        self.settings = settings
+        self.lineup = lineup
+        self.now = -inf
+        self.players = {"near": Player(-BASE), "far": Player(BASE)}
+        self.contact: Contact | None = None
+        # The end that hits next in a rally, and the end that served last.
+        self.turn: Side | None = None
+        self.server: Side | None = None
+        self.landing: Zone | None = None
+        # Where the reply to the shot in the air should land.
+        self.reply: Zone | None = None
+        self._company: dict[Side, tuple[float, list[tuple[float, float]]]] = {}
+        self._last_hit = self._last_run = self._foretold = self._fresh_until = -inf
+
+    @property
+    def stale(self) -> bool:
+        return self.now > self._fresh_until
+
+    @property
+    def lively(self) -> bool:
+        """In a rally, or with no feed to say so, while anyone runs."""
+        return self.turn is not None or self.now - self._last_run < RALLY_TIMEOUT
+
+    def advance(self, now: float) -> None:
+        self.now = now
+        if self.contact and now > self.contact.time + FOLLOW_THROUGH:
+            self._struck(self.contact.side, self.contact.time)
+        if self.turn and not self.contact and now > self._last_hit + RALLY_TIMEOUT:
+            self._rest()
+
+    def knows(self, side: Side) -> bool:
+        player = self.players[side]
+        return player.goal is not None or self.now - player.seen < self.settings.lost_after
+
+    def company(self, side: Side) -> Sequence[tuple[float, float]]:
+        """Where anyone else at that end was last seen."""
+        time, places = self._company.get(side, (-inf, ()))
+        return places if self.now - time < COMPANY else ()
+
+    def turn_at(self, time: float) -> Side | None:
+        if self.contact and time > self.contact.time + FOLLOW_THROUGH:
+            return opposite(self.contact.side)
+        return self.turn
+
+    def take_track(self, track: Track) -> None:
+        self._heard(0.0)
+        self._see(track.time, track.players + track.others, CAMERA_NOISE)
+
+    def take_ball(self, ball: Ball) -> None:
+        self._heard(0.0)
+        if ball.players:
+            self._see(ball.time, ball.players, FEED_NOISE)
+        if ball.mark == "hit" and ball.x is not None and self.now - ball.time < LATE_HIT:
+            side = side_of(ball.x)
+            if not self.players[side].tracked(ball.time) and ball.y is not None:
+                self.players[side].place(ball.time, ball.x, ball.y, HIT_NOISE)
+            if ball.strike == 1 or (ball.strike is None and self.turn is None):
+                self.server = side
+            self._struck(side, ball.time)
+
+    def take_stroke(self, stroke: Stroke) -> None:
+        """With no feed, strokes seen on video say whose turn it is."""
+        time = stroke.contact_time
+        if stroke.side and not self.contact and max(self._last_hit, self.now - LATE_HIT) < time:
+            if stroke.kind == "serve":
+                self.server = stroke.side
+            self._struck(stroke.side, min(time, self.now))
+
+    def expect(self, news: Forecast | Flight) -> bool:
+        """Take a foretold contact. False if it has passed, or better is known already."""
+        spot, shot, known = news.contact, (news.point, news.strike), self.contact
+        if spot is None or not self.now < news.time + spot.eta < self.now + 2 * RALLY_TIMEOUT:
+            return False
+        if news.time < self._foretold:
+            return False
+        rival = known and known.shot == shot and known.origin is not type(news)
+        if known and rival and known.sigma < spot.sigma_y:
+            return False
+        time = news.time + spot.eta
+        goal = Goal(
+            time,
+            spot.x + copysign(IN_FRONT, spot.x),
+            spot.y,
+            hypot(spot.sigma_x, STANCE_NOISE),
+            hypot(spot.sigma_y, STANCE_NOISE),
+            REACH,
+        )
+        if known and known.side != news.side:
+            self._struck(known.side, news.time)
+        self.players[news.side].head_for(goal, news.time)
+        self.contact = Contact(time, news.side, spot.sigma_y, shot, type(news))
+        self.turn, self._foretold = news.side, news.time
+        self.landing = _zone(news.landing) if news.landing else self.reply
+        self._heard(time - self.now)
+        return True
+
+    def expect_reply(self, forecast: Forecast) -> None:
+        """The hitter waits for the reply, leaning to where the heat map says that it will go."""
+        hitter = opposite(forecast.side)
+        self.reply = _spread(forecast.heatmap, hitter)
+        if forecast.landing is None:
+            self.landing = self.reply
+        if self.reply and (goal := self.players[hitter].goal):
+            time = forecast.time + forecast.contact.eta + 0.2
+            self.players[hitter].head_for(goal._replace(time=time, y=self.reply.y), forecast.time)
+
+    def end_rally(self) -> None:
+        self._rest()
+        self._heard(SETTLING)
+
+    def _heard(self, lasting: float) -> None:
+        self._fresh_until = max(self._fresh_until, self.now + lasting + self.settings.stale_after)
+
+    def _see(self, time: float, people: Sequence[Person | Position], noise: float) -> None:
+        for side in SIDES:
+            here = [(person.x, person.y) for person in people if person.side == side]
+            if not here:
+                continue
+            player = self.players[side]
+            if len(here) > 1:
+                if player.tracked(time):
+                    here.sort(key=lambda place: hypot(place[0] - player.x, place[1] - player.y))
+                self._company[side] = time, here[1:]
+            player.see(time, *here[0], noise)
+            if abs(player.vy) > RUNNING:
+                self._last_run = time
+
+    def _struck(self, side: Side, time: float) -> None:
+        """The hitter recovers towards the middle, and the turn passes."""
+        player = self.players[side]
+        if self.contact and self.contact.side == side:
+            self.contact, self.landing = None, self.reply
+        self.turn, self._last_hit = opposite(side), time
+        if player.goal or player.time > time - RALLY_TIMEOUT:
+            x, y, _ = player.at(time)
+            depth = BASE if abs(x) > 8 else abs(x)
+            home = Goal(time + EXCHANGE, copysign(depth, x), clamp(0.2 * y, -1, 1), 1.5, 1.2)
+            player.head_for(home, time)
+
+    def _rest(self) -> None:
+        self.contact = self.turn = self.landing = self.reply = None
+        for side, player in self.players.items():
+            player.goal = None
+            if self.now - player.seen > self.settings.lost_after:
+                self.players[side] = Player(-BASE if side == "near" else BASE)
+
+
+def _zone(spot: Spot) -> Zone:
+    return Zone(spot.x, spot.y, spot.sigma_x, spot.sigma_y)
+
+
+def _spread(heatmap: list[list[float]], side: Side) -> Zone | None:
+    """The mean and standard deviations of a heat map that lies at the given end."""
+    rows = [sum(row) for row in heatmap]
+    if not sum(rows) > 0:
+        return None
+    depth, sigma_x = _moments(rows)
+    across, sigma_y = _moments([sum(column) for column in zip(*heatmap, strict=False)])
+    return Zone(-depth if side == "near" else depth, across - 6, sigma_x, sigma_y)
+
+
+def _moments(cells: list[float]) -> tuple[float, float]:
+    total = sum(cells)
+    mean = sum(share * (cell + 0.5) for cell, share in enumerate(cells)) / total
+    variance = sum(share * (cell + 0.5 - mean) ** 2 for cell, share in enumerate(cells)) / total
+    return mean, sqrt(max(variance, 0.0))
