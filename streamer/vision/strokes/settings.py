@@ -1,7 +1,19 @@
 """The config's [postures] table."""
 
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
 from streamer.contracts import Settings
 
 
 class PostureSettings(Settings, kw_only=True, frozen=True):
-    pass
+    method: Literal["network", "key_postures"] = "network"
+    # The postures.onnx that `streamer-train postures` wrote; its key postures lie beside it.
+    model: Path | None = None
+    # Lower finds more strokes, and more false ones.
+    threshold: Annotated[float, Meta(gt=0, lt=1)] = 0.5
+    # Players under this many pixels tall are too coarse to read.
+    min_height: Annotated[int, Meta(ge=8, le=8192)] = 40
+    providers: tuple[str, ...] = ()

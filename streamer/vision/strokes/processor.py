@@ -1,0 +1,134 @@
+"""Names strokes from the players' silhouettes."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from streamer.contracts import Processor
+from streamer.court import SERVICE_LINE, SIDES, Side
+from streamer.errors import StreamerError
+from streamer.inference import SHIPPED
+from streamer.messages.base import Message
+from streamer.messages.motion import Stroke, StrokeKind
+from streamer.messages.tracking import Lineup, Player
+from streamer.messages.vision import Person, Silhouette, View
+from streamer.vision.strokes.network import Network
+from streamer.vision.strokes.settings import PostureSettings
+from streamer.vision.strokes.shapes import KINDS, Model, normalise
+from streamer.vision.strokes.watcher import Handedness, Peak, Watcher
+
+# Seconds: out of view for longer, a player is followed afresh.
+LOST_AFTER = 0.4
+# Seconds between two strokes at one end, at least. This also merges what two cameras see.
+SHORTEST_GAP = 0.9
+# Metres from the net within which an overhead stroke is a smash. A server's jump looks like a step.
+SMASH_WITHIN = SERVICE_LINE + 1.5
+MOST_PLAYERS = 64
+
+
+@dataclass
+class _Followed:
+    watcher: Watcher
+    person: Person
+
+
+class PostureSpotter(Processor):
+    inputs = (Silhouette, Lineup, View)
+
+    def __init__(self, settings: PostureSettings, model: Model | None = None) -> None:
+        self._settings = settings
+        self.models = {"postures": settings.model or SHIPPED / "postures.onnx"}
+        self._model = model or self._load()
+        self._players: dict[Side, Player | None] = dict.fromkeys(SIDES)
+        self._hands: dict[Player, Handedness] = {}
+        self._camera_ends: dict[str, Side] = {}
+        self._followed: dict[tuple[str, Side], _Followed] = {}
+        self._last_contacts: dict[Side, float] = {}
+
+    def handle(self, message: Message) -> Iterable[Message]:
+        match message:
+            case Silhouette():
+                return self._see(message)
+            case Lineup():
+                self._players = {"near": message.near, "far": message.far}
+            case View(landmarks=marks):
+                left, right = marks["near-left-service"][0], marks["near-right-service"][0]
+                self._camera_ends[message.source] = "near" if left < right else "far"
+        return ()
+
+    def finish(self) -> Iterator[Message]:
+        for source, side in list(self._followed):
+            yield from self._lose(source, side, self._followed[source, side].watcher.last_time)
+
+    def warm_up(self) -> None:
+        self._model.step(normalise(_mask(bytes(4), 2, 2)), self._model.start())
+
+    def _load(self) -> Model:
+        if self._settings.method == "network":
+            return Network(self.models["postures"], self._settings.providers)
+        from streamer.vision.strokes import key_postures  # It alone needs OpenCV.
+
+        self.models["postures"] = key_postures.book_path(self.models["postures"])
+        return key_postures.KeyPostures(key_postures.read_book(self.models["postures"]))
+
+    def _see(self, seen: Silhouette) -> Iterator[Stroke]:
+        source, time, person = seen.source, seen.time, seen.person
+        if len(seen.parts) != 1 or seen.parts[0].nbytes != seen.width * seen.height:
+            raise StreamerError(f"a silhouette needs one part of {seen.width}x{seen.height} bytes")
+        for side in SIDES:
+            followed = self._followed.get((source, side))
+            if followed and not 0 <= time - followed.watcher.last_time <= LOST_AFTER:
+                yield from self._lose(source, side, time)
+        if seen.height < self._settings.min_height:
+            return
+        hand = self._hand(person)
+        followed = self._followed.get((source, person.side))
+        if followed is None:
+            watcher = Watcher(self._model, hand, self._settings.threshold, time)
+            followed = self._followed[source, person.side] = _Followed(watcher, person)
+        followed.person, followed.watcher.hand = person, hand
+        # A silhouette from the front is the mirror image of the one from behind.
+        facing_us = person.side != self._camera_ends.get(source, "near")
+        mask = _mask(seen.parts[0], seen.height, seen.width)
+        yield from self._strokes(followed.watcher.see(time, mask, facing_us), person, source, time)
+
+    def _lose(self, source: str, side: Side, time: float) -> Iterator[Stroke]:
+        followed = self._followed.pop((source, side))
+        return self._strokes(followed.watcher.lose(), followed.person, source, time)
+
+    def _player(self, person: Person) -> Player:
+        return self._players[person.side] or Player(name=person.name or person.side)
+
+    def _hand(self, person: Person) -> Handedness:
+        player = self._player(person)
+        if player not in self._hands:
+            if len(self._hands) >= MOST_PLAYERS:
+                del self._hands[next(iter(self._hands))]
+            self._hands[player] = Handedness(player.hand)
+        return self._hands[player]
+
+    def _strokes(
+        self, peaks: Iterable[Peak], person: Person, source: str, time: float
+    ) -> Iterator[Stroke]:
+        for peak in peaks:
+            if abs(peak.time - self._last_contacts.get(person.side, -np.inf)) < SHORTEST_GAP:
+                continue
+            self._last_contacts[person.side] = peak.time
+            kind: StrokeKind = KINDS[peak.kind]
+            yield Stroke(
+                time=time,
+                source=source,
+                kind="smash" if kind == "serve" and abs(person.x) < SMASH_WITHIN else kind,
+                contact_time=round(peak.time, 3),
+                player=self._player(person).name,
+                side=person.side,
+                confidence=round(peak.confidence, 3),
+                sensor="video",
+            )
+
+
+def _mask(part: bytes | memoryview, height: int, width: int) -> np.ndarray:
+    mask = np.frombuffer(part, np.uint8).reshape(height, width)
+    mask.flags.writeable = False  # One compiled kernel then serves every buffer.
+    return mask
