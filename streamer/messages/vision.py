@@ -1,14 +1,24 @@
 """What the fixed cameras see."""
 
+from collections.abc import Collection
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 
-from streamer.court import Side
+from streamer.court import LANDMARKS, Side
 from streamer.messages.base import Count, Message, Metres, Name, Speed, Stream
 
 Pixel = Annotated[float, Meta(ge=-1e5, le=1e5)]
+
+
+def check_landmarks(landmarks: Collection[str]) -> None:
+    if unknown := [name for name in landmarks if name not in LANDMARKS]:
+        raise ValueError(
+            f"unknown landmark {unknown[0][:40]!r}: choose from {', '.join(LANDMARKS)}"
+        )
+    if 0 < len(landmarks) < 4:
+        raise ValueError(f"a calibration needs four or more landmarks, not {len(landmarks)}")
 
 
 class Person(msgspec.Struct, kw_only=True):
@@ -69,6 +79,9 @@ class Calibration(Message, kw_only=True):
 
     camera: Name
     landmarks: dict[str, tuple[Pixel, Pixel]]
+
+    def __post_init__(self) -> None:
+        check_landmarks(self.landmarks)
 
 
 class View(Message, kw_only=True):

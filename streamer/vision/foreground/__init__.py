@@ -1,0 +1,1 @@
+"""From a picture to the cells that differ from its background."""

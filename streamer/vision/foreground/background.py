@@ -1,0 +1,143 @@
+"""One camera's background, and what stands in front of it."""
+
+import math
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+
+from streamer.vision.foreground import bits, blobs, cells, light
+from streamer.vision.foreground.picture import Picture
+from streamer.vision.foreground.shake import Shake
+from streamer.vision.settings import VisionSettings
+
+Box = tuple[int, int, int, int]
+
+# At most this many cells are modelled, and about this many are scanned each frame.
+MAX_CELLS = 600_000
+SCANNED_CELLS = 64_000
+# The seconds over which the background forgets.
+MEMORY = 2.0
+# The seconds until something that has stopped is background. With a court in view the tracker
+# holds the players, so nothing else needs waiting for.
+PATIENCE, PATIENCE_ON_COURT = 60.0, 3.0
+MIN_AREA = 12
+
+
+class Background:
+    def __init__(self, picture: Picture, settings: VisionSettings) -> None:
+        self.size = picture.width, picture.height
+        self.step = math.ceil(math.sqrt(picture.width * picture.height / MAX_CELLS))
+        self.columns, self.rows = (-(-side // self.step) for side in self.size)
+        self._scan = max(1, round(self.columns * self.rows / SCANNED_CELLS))
+        self._threshold = float(settings.threshold)
+        self._adaptive = settings.background == "adaptive"
+        self._patience = PATIENCE
+        self._frames = 0
+        self._watched = bits.pack(np.ones((self.rows, self.columns), bool))
+        self._light = light.unchanged(self.rows, len(self._watched))
+
+        # The latest sample of each cell, with the camera's shake taken out.
+        self.now = self.snapshot(picture)
+        self.model = np.zeros((6, *self.now.shape[1:]), np.float32)
+        self.model[:3] = self.now
+        self.model[1:3] -= 128
+        # Until it is measured, noise is expected at edges.
+        edges = [cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, None) for plane in self.now]
+        self.model[cells.Y_NOISE] = edges[0] * np.float32(0.1) + 1
+        self.model[cells.CHROMA_NOISE] = cv2.add(edges[1], edges[2]) * np.float32(0.1) + 1
+        self.shake = Shake(self.model[cells.Y], self.columns, self.step)
+
+        self.foreground = np.zeros_like(self._watched)
+        self.runs = np.zeros((0, 4), np.int64)
+        self.blobs = np.zeros((0, 8), np.int64)
+        # Which of the blobs are foreground.
+        self.real = np.zeros(0, bool)
+        # Whether the last picture showed another scene.
+        self.lost = False
+
+    def snapshot(self, picture: Picture) -> np.ndarray:
+        """Every cell of the picture as it came, [plane, row, column], padded to whole segments."""
+        planes = np.empty((3, self.rows, cells.SEGMENT * len(self._watched)), np.uint8)
+        cells.sample_rows(picture, self.step, 0, 0, planes, 0, 1)
+        return planes
+
+    def watch(self, region: np.ndarray | None) -> None:
+        """Look only at the cells where players can be, or with None at all of them."""
+        self._patience = PATIENCE if region is None else PATIENCE_ON_COURT
+        self._watched = bits.pack(np.ones((self.rows, self.columns)) if region is None else region)
+
+    def subtract(self, picture: Picture) -> None:
+        self._frames += 1
+        scanned = self.now, self._frames % self._scan, self._scan
+        shake, gain = self.shake, float(self._light[0, 0, 2])
+        if self._adaptive:
+            shake.follow(picture, gain)
+        view = picture, self.step, shake.dx, shake.dy
+        cells.sample_rows(*view, *scanned)
+        if self._adaptive:
+            strange = light.fit(*scanned, self.model, self.columns, self.foreground, self._light)
+            self.lost = strange > 0.5 or (shake.mismatch > 0.7 and strange > 0.04)
+            if self.lost:
+                self.foreground[:], self.real[:] = 0, False
+                return
+        changed, solid, strong = cells.classify(
+            *view, *scanned, self.model, self._light, self._threshold, self._adaptive,
+            self._visible(), self.foreground,
+        )  # fmt: skip
+
+        self.runs, count = blobs.label(self._clean(changed, solid))
+        self.blobs = blobs.measure(self.runs, count, strong, self.now, self.model)
+        area, sure, outline, old_outline = self.blobs.T[blobs.AREA :]
+        self.real = (area >= MIN_AREA) & (sure >= 0.15 * area)
+        if self._adaptive:
+            # A ghost's outline is in the background, and no longer in the picture.
+            ghosts = outline < 0.55 * gain * old_outline
+            blobs.absorb(self.runs, ghosts, self.now, self.model)
+            self.real &= ~ghosts
+        self.foreground = np.zeros_like(self.foreground)
+        blobs.paint(self.runs, self.real, self.foreground)
+
+    def learn(self, seconds: float, players: Iterable[Box] = ()) -> None:
+        """Take in the last picture, `seconds` after the one before, except behind the players."""
+        if not self._adaptive or self.lost:
+            return
+        held = np.zeros_like(self.foreground)
+        for left, top, right, bottom in players:
+            bits.fill(held, left - 2, top - 2, right + 2, bottom + 2)
+        seconds *= self._scan
+        rate = min(max(seconds / MEMORY, 1 / (3 + self._frames / self._scan)), 0.5)
+        cells.learn(
+            self.now, self._frames % self._scan, self._scan, self.model, self._light,
+            bits.dilate(self.foreground, 2, 2), held, rate, seconds, self._patience,
+        )  # fmt: skip
+
+    def mask(self, step: int = 1) -> np.ndarray:
+        """The foreground as 0 or 255, at every `step`th pixel of the last picture."""
+        width, height = (-(-side // step) for side in self.size)
+        scale = step / self.step
+        back = np.array(
+            [[scale, 0, -self.shake.dx / self.step], [0, scale, -self.shake.dy / self.step]]
+        )
+        flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(bits.unpack(self.foreground), back, (width, height), flags=flags)
+
+    def _visible(self) -> np.ndarray:
+        """The watched cells that the camera's shift has not moved out of the picture."""
+        dx, dy, step = self.shake.dx, self.shake.dy, self.step
+        if not dx and not dy:
+            return self._watched
+        inside = np.zeros_like(self._watched)
+        bits.fill(
+            inside, -(dx // step), -(dy // step), self.columns - dx // step, self.rows - dy // step
+        )
+        return inside & self._watched
+
+    def _clean(self, changed: np.ndarray, solid: np.ndarray) -> np.ndarray:
+        if not self._adaptive:
+            return bits.opened(solid, 1, 1)
+        body = bits.opened(changed, 1, 1)
+        # Opening would take rackets and thin legs with the specks: give back those near a body.
+        solid = solid & bits.dilate(body, 2, 2)
+        # What looks like shadow is clothing when it lies between solid parts.
+        return bits.closed(solid | (body & bits.closed(solid, 5, 5)), 2, 2)

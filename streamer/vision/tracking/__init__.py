@@ -1,0 +1,1 @@
+"""From foreground blobs to named players on the court."""
