@@ -7,7 +7,7 @@ headers, the case and spacing of column names, and decimal commas make no differ
 import csv
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -137,25 +137,28 @@ def _candidates(path: Path) -> Iterator[Table]:
                 yield Table(path, separator, header, line)
 
 
-def open_table(path: Path, required: Iterable[str] = ()) -> Table:
-    """The table whose header has all these columns; given none, the first of the widest rows."""
-    wanted = {fold(name): name for name in required}
+def find_header(path: Path, names: Iterable[str]) -> tuple[Table | None, list[str]]:
+    """The table whose header has most of these columns, and those that it lacks."""
+    wanted = {fold(name): name for name in names}
     best, lacking = None, list(wanted.values())
-    if wanted:
-        for table in _candidates(path):
-            present = set(map(fold, table.header))
-            absent = [name for folded, name in wanted.items() if folded not in present]
-            if not absent:
-                return table
-            if best is None or len(absent) < len(lacking):
-                best, lacking = table, absent
+    for table in _candidates(path):
+        present = set(map(fold, table.header))
+        absent = [name for folded, name in wanted.items() if folded not in present]
+        if not absent:
+            return table, absent
+        if best is None or (len(absent), len(best.header)) < (len(lacking), len(table.header)):
+            best, lacking = table, absent
+    return best, lacking
+
+
+def open_table(path: Path, required: Sequence[str] = ()) -> Table:
+    """The table whose header has all these columns; given none, the first of the widest rows."""
+    if required:
+        best, lacking = find_header(path, required)
     else:
         # An unnamed index column leaves a header one name short of its rows.
-        best = max(
-            islice(_candidates(path), 20 * len(SEPARATORS)),
-            key=lambda table: sum(map(bool, table.header[1:])),
-            default=None,
-        )
+        top = islice(_candidates(path), 20 * len(SEPARATORS))
+        best, lacking = max(top, key=lambda it: sum(map(bool, it.header[1:])), default=None), []
     if best is None:
         raise StreamerError(f"{path.name} is empty")
     if lacking:

@@ -10,15 +10,13 @@ from pathlib import Path
 from streamer.court import Side, side_of
 from streamer.errors import StreamerError
 from streamer.messages.base import Message
-from streamer.messages.tracking import Ending, Player, Score, is_misplaced
+from streamer.messages.tracking import Ending, Lineup, Player, Score, is_misplaced
 from streamer.sources.tracking.courtvision import feed
 from streamer.sources.tracking.courtvision.tables import (
     SUFFIX,
     Event,
     Record,
     match_code,
-    read_points,
-    read_records,
 )
 from streamer.sources.tracking.timing import Place
 
@@ -56,7 +54,6 @@ class Match:
     tournament: str
     # Qualifying is round 0, and the final is round 7.
     round: int
-    doubles: bool
 
     def messages(self) -> Iterator[Message]:
         """As `streamer analyze` reads the match, but quiet about bad rows."""
@@ -64,11 +61,9 @@ class Match:
 
     def rallies(self) -> Iterator[Rally]:
         """Every point whose serve was tracked."""
-        records = read_records(self.path, logging.DEBUG)
-        for events in read_points(self.path, logging.DEBUG):
+        for events, record, lineup in feed.points(self.path, logging.DEBUG):
             point = events[0].point
-            record = records.get(point)
-            if not (shots := _shots(feed.flown(events), record)):
+            if not (shots := _shots(events, lineup)):
                 continue
             if record:
                 yield Rally(point, shots, record.score, record.ending, _agrees(shots, record))
@@ -76,13 +71,13 @@ class Match:
                 yield Rally(point, shots, None, "unknown", False)
 
 
-def matches(folder: Path, doubles: bool = False) -> list[Match]:
-    """In time order. `folder` is the data set, its parent, or its folder of trajectories."""
+def matches(folder: Path) -> list[Match]:
+    """The singles matches, in time order. `folder` is the data set, its parent, or its folder of trajectories."""
     homes = (folder, folder / "ball_trajectory", folder / "courtvision" / "ball_trajectory")
     found = sorted(_match(path) for home in homes for path in home.glob(f"*{SUFFIX}.csv"))
     if not found:
         raise StreamerError(f"{folder} holds no CourtVision matches (*{SUFFIX}.csv)")
-    return [match for _, match in found if doubles or not match.doubles]
+    return [match for _, match in found if not feed.is_doubles(match.code, {})]
 
 
 def _match(path: Path) -> tuple[tuple[int, int, int, str], Match]:
@@ -96,20 +91,20 @@ def _match(path: Path) -> tuple[tuple[int, int, int, str], Match]:
     else:
         stage = int(number) // 100
     season = CALENDAR.index(event) if event in CALENDAR else len(CALENDAR)
-    match = Match(path, code, f"{event}_{year}", stage, feed.is_doubles(code, {}))
+    match = Match(path, code, f"{event}_{year}", stage)
     return (int(year), season, stage, str(path)), match
 
 
-def _shots(events: list[Event], record: Record | None) -> list[Shot]:
+def _shots(events: list[Event], lineup: Lineup | None) -> list[Shot]:
     shots: list[Shot] = []
-    players = (record.server, record.receiver) if record else (None, None)
+    players = (lineup.near, lineup.far) if lineup else (None, None)
     for _, strike, position, x, y, z in events:
         last = shots[-1] if shots else None
         if strike is None:
             continue
         if position == "hit":
             side = side_of(x)
-            hitter, receiver = players[:: 1 if not shots or side == shots[0].side else -1]
+            hitter, receiver = players[:: 1 if side == "near" else -1]
             false_hit = bool(last and last.bounce and is_misplaced(x, last.bounce[0]))
             shots.append(Shot(strike, side, hitter, receiver, (x, y, z), false_hit=false_hit))
         elif last and last.strike == strike and getattr(last, position) is None:

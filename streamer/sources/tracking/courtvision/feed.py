@@ -32,7 +32,7 @@ def is_doubles(match: str, records: dict[str, Record]) -> bool:
     return bool(coded) or any(record.doubles for record in records.values())
 
 
-def flown(events: list[Event]) -> list[Event]:
+def _flown(events: list[Event]) -> list[Event]:
     """A point's rows without those that give the future away: `last`, and peaks after a bounce."""
     kept, rising = [], False
     for event in events:
@@ -43,24 +43,29 @@ def flown(events: list[Event]) -> list[Event]:
     return kept
 
 
-def read(path: Path, level: int = logging.WARNING) -> Iterator[Message]:
-    """Bad rows are logged at `level`."""
-    match, source, records = match_code(path), path.name, read_records(path, level)
-    if is_doubles(match, records):
-        raise StreamerError(f"{source}: {DOUBLES_UNSUPPORTED}")
-    start, lineup, game = 0.0, None, None
+def points(path: Path, level: int) -> Iterator[tuple[list[Event], Record | None, Lineup | None]]:
+    """Each point's events, its record, and who is at which end. Bad rows are logged at `level`."""
+    records = read_records(path, level)
+    if is_doubles(match_code(path), records):
+        raise StreamerError(f"{path.name}: {DOUBLES_UNSUPPORTED}")
+    lineup, game = None, None
     for rows in read_points(path, level):
-        if not (events := flown(rows)):
-            continue
+        if events := _flown(rows):
+            if record := records.get(events[0].point):
+                lineup, game = _lineup(events[0], record, lineup, game), _game(events[0])
+            yield events, record, lineup
+
+
+def read(path: Path, level: int = logging.WARNING) -> Iterator[Message]:
+    match, source = match_code(path), path.name
+    start, announced = 0.0, None
+    for events, record, lineup in points(path, level):
         first = events[0]
-        record = records.get(first.point)
-        if record:
-            ends = _lineup(first, record, lineup, game)
-            if ends != lineup or _game(first) != game:
-                yield replace(ends, time=round(start, 3), source=source, match=match)
-            lineup, game = ends, _game(first)
-            if record.score:
-                yield replace(record.score, time=round(start, 3), source=source)
+        if lineup and (lineup, _game(first)) != announced:
+            announced = lineup, _game(first)
+            yield replace(lineup, time=round(start, 3), source=source, match=match)
+        if record and record.score:
+            yield replace(record.score, time=round(start, 3), source=source)
         times = timing.reconstruct([(event.position, event[3:]) for event in events])
         for (point, strike, mark, x, y, z), time in zip(events, times, strict=True):
             yield Ball(
@@ -87,7 +92,7 @@ def read(path: Path, level: int = logging.WARNING) -> Iterator[Message]:
         )
         start += timing.AFTER_FAULT if ending == "fault" else timing.BETWEEN_POINTS
     if not start:
-        log.warning("%s holds no tracked points", source)
+        log.log(level, "%s holds no tracked points", source)
 
 
 def _game(event: Event) -> tuple[int, int] | None:

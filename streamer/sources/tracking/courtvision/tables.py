@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from streamer.court import Hand
-from streamer.errors import StreamerError
 from streamer.messages.tracking import Ending, Player, Score
-from streamer.sources.tables import Table, open_table, top_lines
+from streamer.sources.tables import Table, find_header, open_table, top_lines
 from streamer.sources.tracking.limits import check_place
 
 log = logging.getLogger(__name__)
@@ -172,8 +171,4 @@ def _score(match: str, point: str, counts: list[int | None], first_serves: bool)
 
 
 def has_layout(path: Path) -> bool:
-    try:
-        open_table(path, COLUMNS)
-    except StreamerError:
-        return False
-    return True
+    return not find_header(path, COLUMNS)[1]

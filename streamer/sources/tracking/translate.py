@@ -1,0 +1,152 @@
+"""Turns the records of a user's feed into our messages."""
+
+import math
+from typing import Any, TypeVar, get_args
+
+import msgspec
+from msgspec.structs import replace
+
+from streamer.court import SIDES, side_of
+from streamer.messages.base import Message
+from streamer.messages.tracking import Ball, Ending, Lineup, Mark, PointEnd, Score
+from streamer.sources.tracking.record import Record
+from streamer.sources.tracking.settings import SCORE_FIELDS, FeedSettings
+from streamer.sources.tracking.timing import Place
+
+M = TypeVar("M", bound=Message)
+
+MARKS, ENDINGS = get_args(Mark), get_args(Ending)
+CALLS = {"love": 0, "15": 1, "30": 2, "40": 3, "a": 4, "ad": 4, "adv": 4, "advantage": 4}
+PAIR = ("player1", "player2")
+# Faster than most shots, so that a bounce with no time of its own comes before the reply.
+SHOT_SPEED = 32.0
+
+
+def _checked(kind: type[M], fields: dict[str, Any]) -> M:
+    try:
+        return msgspec.convert(fields, kind)
+    except msgspec.ValidationError as error:
+        raise ValueError(str(error).replace("$.", "")) from None
+
+
+class Translator:
+    """A lineup or a score is sent when it changes. A bad record is a ValueError and changes nothing."""
+
+    def __init__(self, feed: FeedSettings, source: str) -> None:
+        self._hands = feed.hands
+        self._source = source
+        self._lineup: Lineup | None = None
+        self._score: Score | None = None
+
+    def translate(self, record: Record, time: float) -> list[Message]:
+        common = {"time": time, "source": self._source, "match": record.text("match")}
+        of_point = common | {"point": record.text("point")}
+        place, strike = record.place(), record.count("strike")
+        feet = [record.place(f"{player}_") for player in PAIR]
+        lineup = self._read_lineup(
+            record, common, feet, place if (strike or 0) < 2 else None, place
+        )
+        score = self._read_score(record, of_point)
+        messages: list[Message] = [
+            new
+            for new, old in ((lineup, self._lineup), (score, self._score))
+            if new and (old is None or replace(new, time=old.time) != old)
+        ]
+        messages += _balls(record, of_point | {"strike": strike}, place, feet)
+        if ending := record.choice("ending", ENDINGS):
+            fields = {"time": messages[-1].time if messages else time, "ending": ending}
+            messages.append(_checked(PointEnd, of_point | fields | {"strikes": strike or None}))
+        self._lineup, self._score = lineup or self._lineup, score or self._score
+        return messages
+
+    def _read_lineup(
+        self,
+        record: Record,
+        common: dict[str, Any],
+        feet: list[Place | None],
+        serve: Place | None,
+        place: Place | None,
+    ) -> Lineup | None:
+        known = self._lineup if self._lineup and self._lineup.match == common["match"] else None
+        pair = [record.text(player) for player in PAIR]
+        hands = {record.text(who): record.text(f"{who}_hand").lower() for who in (*SIDES, *PAIR)}
+        ends = [record.text(side) for side in SIDES]
+        hitter = record.text("hitter")
+        # Ends change only between points, so one wrong row in a rally does not swap them.
+        settled = known and known.near and known.far and place and not serve
+        if not any(ends) and not settled:
+            if all(pair) and feet[0] and feet[1] and feet[0][0] * feet[1][0] < 0:
+                ends = pair if feet[0][0] < 0 else pair[::-1]
+            elif hitter and place and record.text("mark").lower() in ("", "hit"):
+                before = [end.name for end in (known.near, known.far) if end] if known else []
+                others = [name for name in (pair if any(pair) else before) if name != hitter]
+                other = others[0] if len(others) == 1 else ""
+                ends = [hitter, other] if place[0] < 0 else [other, hitter]
+        doubles = record.flag("doubles") or any("/" in name for name in (*ends, *pair))
+        if not any(ends) and not doubles:
+            return None
+        players = {
+            side: {"name": name, "hand": _hand(hands.get(name)) or self._hands.get(name)}
+            for side, name in zip(SIDES, ends, strict=True)
+            if name
+        }
+        return _checked(Lineup, common | players | {"doubles": doubles})
+
+    def _read_score(self, record: Record, of_point: dict[str, Any]) -> Score | None:
+        if record.values.keys().isdisjoint(SCORE_FIELDS):
+            return None
+        owners = {"server": "server", "receiver": "receiver"}
+        if any(field.startswith("player") for field in record.values.keys() & SCORE_FIELDS):
+            server = record.text("server")
+            first, second = (server in (player[-1], record.text(player)) for player in PAIR)
+            if not server or first == second:
+                raise ValueError(f"server: {server!r} must be 1, 2, or a player's name")
+            owners = dict(zip(owners, PAIR if first else PAIR[::-1], strict=True))
+        fields = {
+            f"{role}_{what}": record.count(f"{owner}_{what}") or 0
+            for role, owner in owners.items()
+            for what in ("games", "sets")
+        }
+        tiebreak = record.flag("tiebreak")
+        if tiebreak is None:
+            tiebreak = fields["server_games"] == fields["receiver_games"] == 6
+        for role, owner in owners.items():
+            call = None if tiebreak else CALLS.get(record.text(f"{owner}_points").lower())
+            fields[f"{role}_points"] = (
+                record.count(f"{owner}_points") or 0 if call is None else call
+            )
+        # A table of shots names the serve only on the serve's own row.
+        last = self._score
+        same_point = last and last.point and last.point == of_point["point"]
+        serve = record.count("serve") or (last.serve if last and same_point else 1)
+        return _checked(Score, of_point | fields | {"tiebreak": tiebreak, "serve": serve})
+
+
+def _hand(word: str | None) -> str | None:
+    return {"l": "left", "r": "right"}.get((word or "")[:1])
+
+
+def _balls(
+    record: Record, common: dict[str, Any], place: Place | None, feet: list[Place | None]
+) -> list[Message]:
+    """The record's sample or event, and the bounce of a row that holds a whole shot."""
+    mark, bounce = record.choice("mark", MARKS), record.place("bounce_")
+    players = [{"side": side_of(foot[0]), "x": foot[0], "y": foot[1]} for foot in feet if foot]
+    common = common | {
+        "in_play": record.flag("in_play"),
+        "correction": bool(record.flag("correction")),
+    }
+    if mark and not place and not record.values.keys() & {"ending", *SCORE_FIELDS, *SIDES}:
+        raise ValueError(f"a {mark} needs the ball's position")
+    balls: list[Message] = []
+    if place or players:
+        fields = {"mark": mark or ("hit" if bounce else None), "speed": record.speed()}
+        spot = dict(zip("xyz", place or (), strict=False))
+        balls.append(_checked(Ball, common | fields | spot | {"players": players}))
+    if bounce and record.flag("bounced") is not False:
+        time = record.time("bounce_time")
+        if time is None:
+            time = common["time"] + math.dist(bounce[:2], (place or bounce)[:2]) / SHOT_SPEED
+        spot = dict(zip("xyz", bounce, strict=True))
+        balls.append(_checked(Ball, common | spot | {"mark": "bounce", "time": time}))
+    return balls
