@@ -79,7 +79,7 @@ class Translator:
                 ends = pair if feet[0][0] < 0 else pair[::-1]
             elif hitter and place and record.text("mark").lower() in ("", "hit"):
                 before = [end.name for end in (known.near, known.far) if end] if known else []
-                others = [name for name in (pair if any(pair) else before) if name != hitter]
+                others = [name for name in (pair if all(pair) else before) if name != hitter]
                 other = others[0] if len(others) == 1 else ""
                 ends = [hitter, other] if place[0] < 0 else [other, hitter]
         doubles = record.flag("doubles") or any("/" in name for name in (*ends, *pair))

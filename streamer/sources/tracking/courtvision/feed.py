@@ -78,6 +78,7 @@ def read(path: Path, level: int = logging.WARNING) -> Iterator[Message]:
                 match=match,
                 point=point,
                 strike=strike,
+                speed=record.serve_speed if record and (strike, mark) == (1, "hit") else None,
                 in_play=True,
             )
         start += times[-1] + timing.CALL

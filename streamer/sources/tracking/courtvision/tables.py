@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 from streamer.court import Hand
 from streamer.messages.tracking import Ending, Player, Score
-from streamer.sources.tables import Table, find_header, open_table, top_lines
+from streamer.sources.tables import Table, find_header, number, open_table, top_lines
 from streamer.sources.tracking.limits import check_place
 
 log = logging.getLogger(__name__)
@@ -45,6 +46,7 @@ class Record(NamedTuple):
     receiver: Player | None
     doubles: bool
     score: Score | None
+    serve_speed: float | None
     ending: Ending
     strikes: int | None
     server_won: bool | None
@@ -123,9 +125,16 @@ def read_records(path: Path, level: int = logging.WARNING) -> dict[str, Record]:
     players = _players(names, names.stat().st_mtime_ns) if names else {}
     table = open_table(found, ("point_ID", "server_id", "returner_id"))
     records: dict[str, Record] = {}
-    for line, (point, server, receiver, winner, first, end, *cells) in table.records(
+    for line, (point, server, receiver, winner, first, end, radar, *cells) in table.records(
         *("point_ID", "server_id", "returner_id", "point_winner_id", "player1", "point_end_type"),
-        *("rally_length", "serve_num", "is_tiebreak", "server_score", "returner_score"),
+        *(
+            "serve_speed_kph",
+            "rally_length",
+            "serve_num",
+            "is_tiebreak",
+            "server_score",
+            "returner_score",
+        ),
         *("p1_cum_games", "p2_cum_games", "p1_cum_sets", "p2_cum_sets"),
     ):
         try:
@@ -141,12 +150,20 @@ def read_records(path: Path, level: int = logging.WARNING) -> dict[str, Record]:
             players.get(receiver),
             "-" in server and "-" in receiver,
             _score(match, point, counts, server == first) if counts else None,
+            _speed(radar),
             ending,
             {"fault": 1, "unknown": None}.get(ending, strikes),
             winner == server if winner in (server, receiver) else None,
         )
         records.setdefault(point, record)
     return records
+
+
+def _speed(radar: str) -> float | None:
+    """Metres a second, from the likes of "177 KPH"; a radar that missed the serve says "0 KPH"."""
+    found = re.match(r"\d{2,3}([.,]\d+)?(?!\d)", radar)
+    kph = number(found[0]) if found else 0
+    return round(kph / 3.6, 2) if 60 <= kph <= 270 else None
 
 
 def _score(match: str, point: str, counts: list[int | None], first_serves: bool) -> Score | None:
