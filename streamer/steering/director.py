@@ -1,6 +1,8 @@
 """What one head should show: its role and the state of play, turned into a picture."""
 
+import re
 from collections.abc import Iterable
+from functools import lru_cache
 from math import atan, cos, degrees, dist, hypot, radians
 from typing import NamedTuple
 
@@ -155,6 +157,10 @@ def _end(name: str, lineup: Lineup) -> Side | None:
     for side, full in names.items():
         if full == name:
             return side
-    words = set(name.casefold().split())
-    ends = [side for side, full in names.items() if words <= set(full.casefold().split())]
+    ends = [side for side, full in names.items() if _words(name) <= _words(full)]
     return ends[0] if len(ends) == 1 else None
+
+
+@lru_cache(maxsize=64)
+def _words(name: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", name.casefold()))

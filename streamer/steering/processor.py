@@ -20,7 +20,7 @@ from streamer.messages.steering import (
     HeadState,
 )
 from streamer.messages.system import Status, Tick
-from streamer.messages.tracking import Ball, Lineup, RallyEnd
+from streamer.messages.tracking import Ball, Lineup, Play, RallyEnd
 from streamer.messages.vision import Track
 from streamer.steering.director import still
 from streamer.steering.guide import Guide
@@ -39,7 +39,7 @@ MAX_SOURCES = 16
 
 class Steering(Processor):
     inputs = (
-        *(Track, Ball, Forecast, Flight, Stroke, Lineup, RallyEnd),
+        *(Track, Ball, Play, Forecast, Flight, Stroke, Lineup, RallyEnd),
         *(HeadState, HeadCommand, HeadMode, HeadCalibration, Aim, Tick),
     )
 
@@ -64,7 +64,7 @@ class Steering(Processor):
 
     def handle(self, message: Message) -> Iterable[Message]:
         match message:
-            case Track() | Ball() | Forecast() | Flight() | Stroke() | RallyEnd():
+            case Track() | Ball() | Play() | Forecast() | Flight() | Stroke() | RallyEnd():
                 return self._follow_play(message)
             case Tick():
                 return self._plan(message)
@@ -108,6 +108,8 @@ class Steering(Processor):
                     yield from self._aim(message, message.side)
                     if isinstance(message, Forecast):
                         situation.expect_reply(message)
+            case Play():
+                situation.take_play(message)
             case Stroke():
                 situation.take_stroke(message)
             case RallyEnd():

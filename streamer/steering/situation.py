@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from math import copysign, hypot, inf, sqrt
 from typing import NamedTuple
 
-from streamer.court import HALF_LENGTH, SIDES, Side, opposite, side_of
+from streamer.court import HALF_LENGTH, SIDES, Side, opposite
 from streamer.messages.forecast import Flight, Forecast, Spot
 from streamer.messages.motion import Stroke
-from streamer.messages.tracking import Ball, Lineup, Position
+from streamer.messages.tracking import Ball, Lineup, Play, Position
 from streamer.messages.vision import Person, Track
 from streamer.steering.geometry import clamp
 from streamer.steering.players import Goal, Player
@@ -102,13 +102,18 @@ class Situation:
         self._heard(0.0)
         if ball.players:
             self._see(ball.time, ball.players, FEED_NOISE)
-        if ball.mark == "hit" and ball.x is not None and self.now - ball.time < LATE_HIT:
-            side = side_of(ball.x)
-            if not self.players[side].tracked(ball.time) and ball.y is not None:
-                self.players[side].place(ball.time, ball.x, ball.y, HIT_NOISE)
-            if ball.strike == 1 or (ball.strike is None and self.turn is None):
-                self.server = side
-            self._struck(side, ball.time)
+
+    def take_play(self, play: Play) -> None:
+        """A hit passes the turn, and is a rough sighting of a hitter whom nothing else tracks."""
+        self._heard(0.0)
+        if play.stage != "hit" or play.revised or self.now - play.time > LATE_HIT:
+            return
+        hitter = self.players[play.side]
+        if not (play.misplaced or hitter.tracked(play.time)):
+            hitter.place(play.time, play.x, play.y, HIT_NOISE)
+        if play.strike == 1:
+            self.server = play.side
+        self._struck(play.side, play.time)
 
     def take_stroke(self, stroke: Stroke) -> None:
         """With no feed, strokes seen on video say whose turn it is."""
