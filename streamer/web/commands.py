@@ -1,6 +1,6 @@
 """The HTTP calls that change something. Each one only publishes control messages."""
 
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 import msgspec
 from aiohttp import web
@@ -31,6 +31,7 @@ class _HeadChange(msgspec.Struct, forbid_unknown_fields=True):
     stop: bool | None = None
     pan: Nudge = 0.0
     tilt: Nudge = 0.0
+    zoom_by: Annotated[float, Meta(ge=0.01, le=100)] | None = None
 
 
 class _LineupChange(msgspec.Struct, forbid_unknown_fields=True):
@@ -47,7 +48,7 @@ def _send(desk: Desk, *messages: Message) -> web.Response:
         desk.port.publish(stamped)
         if isinstance(stamped, Graphics | Lineup):
             # The next press builds on this one, even before the bus has brought it back.
-            desk.hub.add(stamped)
+            desk.board.add(stamped)
     return json_response({"ok": True})
 
 
@@ -64,7 +65,7 @@ async def _message(request: web.Request, kind: type[Message], **fixed: str) -> A
 
 
 def head_names(desk: Desk) -> list[str]:
-    return [head.name for head in desk.config.heads] or sorted(desk.hub.all(HeadMode))
+    return [head.name for head in desk.config.heads] or sorted(desk.board.all(HeadMode))
 
 
 def _head(desk: Desk, request: web.Request) -> str:
@@ -106,14 +107,14 @@ async def aim(desk: Desk, request: web.Request) -> web.Response:
 async def graphics(desk: Desk, request: web.Request) -> web.Response:
     element = request.match_info.get("element")
     named = {one_of(element, ELEMENTS, "element")} if element else {"all"}
-    before = desk.hub.newest(Graphics)
+    before = desk.board.newest(Graphics)
     hidden = set(before.hidden if before else ())
     hidden = hidden | named if request.match_info["way"] == "out" else hidden - named
     return _send(desk, Graphics(time=0.0, hidden=sorted(hidden)))
 
 
 def _lineup(desk: Desk) -> Lineup:
-    return replace(desk.hub.newest(Lineup) or Lineup(time=0.0), derived=False)
+    return replace(desk.board.newest(Lineup) or Lineup(time=0.0), derived=False)
 
 
 async def change_lineup(desk: Desk, request: web.Request) -> web.Response:
@@ -168,7 +169,6 @@ def _is_clockwise(corners: list[complex]) -> bool:
 
 
 CORNERS = [name for at in court.CORNERS for name, spot in court.LANDMARKS.items() if spot == at]
-ROLES = get_args(Role)
 ROUTES = [
     Route("POST", f"/api/{path}", Level.OPERATE, handler)
     for path, handler in {

@@ -12,8 +12,8 @@ from streamer import court
 from streamer.messages.graphics import ELEMENTS
 from streamer.messages.table import STREAMS, topics
 from streamer.web.access import Level
-from streamer.web.commands import CORNERS, ROLES
-from streamer.web.hub import ON_AIR, WATCHED, Client
+from streamer.web.board import ON_AIR, WATCHED, Client
+from streamer.web.commands import CORNERS
 from streamer.web.routing import Desk, Route, json_response, one_of
 
 MAX_CLIENTS = 100
@@ -43,18 +43,17 @@ def _hello(desk: Desk) -> bytes:
         "corners": CORNERS,
         "post": (court.POST_Y, court.POST_HEIGHT),
         "elements": ELEMENTS,
-        "roles": ROLES,
-        "heads": {head.name: {"simulated": head.simulated} for head in desk.config.heads},
+        "heads": [{"name": head.name, "simulated": head.simulated} for head in desk.config.heads],
     }
     return msgspec.json.encode(hello)
 
 
 async def websocket(desk: Desk, request: web.Request) -> web.StreamResponse:
     wanted = _wanted(desk, request)
-    if len(desk.hub.clients) >= MAX_CLIENTS:
+    if len(desk.board.clients) >= MAX_CLIENTS:
         raise web.HTTPServiceUnavailable(text=f"{MAX_CLIENTS} clients are connected already")
     socket = web.WebSocketResponse(heartbeat=20, compress=False, max_msg_size=1024, timeout=1)
-    with desk.hub.client(wanted) as client:
+    with desk.board.client(wanted) as client:
         await socket.prepare(request)
         pump = _pump_batches if request.query.get("batch") == "1" else _pump
         jobs = [pump(socket, client, _hello(desk)), _listen(socket), client.overflowed.wait()]
@@ -98,7 +97,7 @@ async def _pump_batches(socket: web.WebSocketResponse, client: Client, hello: by
 
 
 async def state(desk: Desk, request: web.Request) -> web.Response:
-    return json_response([msgspec.Raw(text) for text in desk.hub.state(_wanted(desk, request))])
+    return json_response([msgspec.Raw(text) for text in desk.board.state(_wanted(desk, request))])
 
 
 def schema_of(topic: str) -> dict[str, Any]:

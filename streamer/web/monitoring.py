@@ -29,7 +29,7 @@ _PER_STREAM = (
 
 
 def _present(desk: Desk) -> Health:
-    if health := desk.hub.newest(Health, SILENCE):
+    if health := desk.board.newest(Health, SILENCE):
         return health
     problem = f"the workers have sent no health report in the last {SILENCE:.0f} s"
     now, court = desk.port.now(), desk.config.court
@@ -83,7 +83,7 @@ class _Figures(Collector):
 
 
 async def metrics(desk: Desk, _: web.Request) -> web.Response:
-    body = generate_latest(_Figures(_present(desk), len(desk.hub.clients)))
+    body = generate_latest(_Figures(_present(desk), len(desk.board.clients)))
     return web.Response(
         body=body, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
     )

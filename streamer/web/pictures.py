@@ -30,13 +30,13 @@ class Pictures:
         ]
 
     async def _camera(self, desk: Desk, request: web.Request) -> web.Response:
-        previews = desk.hub.all(Preview)
+        previews = desk.board.all(Preview)
         preview = previews[one_of(request.match_info["name"], list(previews), "camera")]
         masked = request.match_info["kind"] == "mask"
         return await self._serve(request, lambda jpeg: jpeg.of_preview(preview, masked))
 
     async def _head(self, desk: Desk, request: web.Request) -> web.Response:
-        views, truth = desk.hub.all(HeadView), desk.hub.newest(Truth)
+        views, truth = desk.board.all(HeadView), desk.board.newest(Truth)
         view = views[one_of(request.match_info["name"], list(views), "head")]
         if truth is None:
             raise web.HTTPNotFound(text="a head has a picture only in the simulated match")

@@ -10,7 +10,7 @@ from aiohttp import web
 from streamer.config import Config
 from streamer.contracts import Port
 from streamer.web.access import Guard, Level
-from streamer.web.hub import Hub
+from streamer.web.board import Board
 
 T = TypeVar("T")
 
@@ -19,7 +19,7 @@ T = TypeVar("T")
 class Desk:
     config: Config
     port: Port
-    hub: Hub
+    board: Board
     guard: Guard
 
 

@@ -6,12 +6,11 @@ from aiohttp.typedefs import Handler
 from streamer.config import Config
 from streamer.contracts import Port
 from streamer.errors import StreamerError
-from streamer.messages.graphics import Truth
 from streamer.messages.system import Status
 from streamer.messages.table import STREAMS
 from streamer.web import commands, documents, feeds, monitoring, table
 from streamer.web.access import Guard
-from streamer.web.hub import WATCHED, Hub
+from streamer.web.board import WATCHED, Board
 from streamer.web.pictures import Pictures
 from streamer.web.routing import Desk, json_response
 
@@ -27,8 +26,8 @@ HEADERS = {
 
 async def serve(config: Config, port: Port) -> None:
     settings = config.web
-    desk = Desk(config, port, Hub(port.now), Guard(settings))
-    messages = port.subscribe(Truth, *(STREAMS[topic] for topic in WATCHED))
+    desk = Desk(config, port, Board(port.now), Guard(settings))
+    messages = port.subscribe(*(STREAMS[topic] for topic in WATCHED))
     # No access log: addresses hold tokens.
     runner = web.AppRunner(_application(desk), access_log=None, shutdown_timeout=0.1)
     await runner.setup()
@@ -42,7 +41,7 @@ async def serve(config: Config, port: Port) -> None:
             ) from error
         port.report(Status(facts={"url": settings.url(runner.addresses[0][1])}))
         async for message in messages:
-            desk.hub.add(message)
+            desk.board.add(message)
     finally:
         await runner.cleanup()
 

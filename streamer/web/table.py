@@ -10,7 +10,7 @@ from streamer.messages.skill import Skill
 from streamer.messages.steering import BestShot
 from streamer.messages.tracking import Lineup, RallyEnd
 from streamer.web.access import Level
-from streamer.web.hub import Hub
+from streamer.web.board import Board
 from streamer.web.routing import Desk, Route, json_response
 
 # Seconds for which a value stays in the table.
@@ -22,28 +22,28 @@ def _text(value: float | None, scale: float = 1.0, digits: int = 0) -> str:
     return "" if value is None else f"{value * scale:.{digits}f}"
 
 
-def row(hub: Hub) -> dict[str, str]:
+def row(board: Board) -> dict[str, str]:
     """Always the same columns. A value that is unknown or stale is empty."""
-    graphics, best = hub.newest(Graphics), hub.newest(BestShot)
-    stroke, skill = hub.newest(Stroke, CALL_OUT_LIFE), hub.newest(Skill, CALL_OUT_LIFE)
+    graphics, best = board.newest(Graphics), board.newest(BestShot)
+    stroke, skill = board.newest(Stroke, CALL_OUT_LIFE), board.newest(Skill, CALL_OUT_LIFE)
     return {
         "on_air": "0" if graphics and "all" in graphics.hidden else "1",
-        **_players(hub),
-        **_forecast(hub),
+        **_players(board),
+        **_forecast(board),
         "stroke_player": stroke.player if stroke else "",
         "stroke_kind": stroke.kind.replace("_", " ") if stroke else "",
-        **_serve(hub.newest(Serve, CALL_OUT_LIFE)),
+        **_serve(board.newest(Serve, CALL_OUT_LIFE)),
         "skill_player": skill.player if skill else "",
         "skill_level": (skill.level if skill else None) or "",
         "best_shot": best.head if best else "",
     }
 
 
-def _players(hub: Hub) -> dict[str, str]:
+def _players(board: Board) -> dict[str, str]:
     columns = {}
     for side in SIDES:
-        player = getattr(hub.newest(Lineup), side, None)
-        habits = hub.all(Tendencies).get(player.name if player else side)
+        player = getattr(board.newest(Lineup), side, None)
+        habits = board.all(Tendencies).get(player.name if player else side)
         columns[f"{side}_name"] = player.name if player else ""
         columns[f"{side}_shots"] = _text(habits.shots if habits else None)
         for habit in ("cross_court", "deep", "winners", "errors"):
@@ -51,8 +51,8 @@ def _players(hub: Hub) -> dict[str, str]:
     return columns
 
 
-def _forecast(hub: Hub) -> dict[str, str]:
-    forecast, end = hub.newest(Forecast, FORECAST_LIFE), hub.newest(RallyEnd)
+def _forecast(board: Board) -> dict[str, str]:
+    forecast, end = board.newest(Forecast, FORECAST_LIFE), board.newest(RallyEnd)
     if forecast and end and (end.match, end.point) == (forecast.match, forecast.point):
         forecast = forecast if forecast.time > end.time else None
     odds = forecast.outcome if forecast else None
@@ -77,7 +77,7 @@ def _serve(serve: Serve | None) -> dict[str, str]:
 
 
 async def table(desk: Desk, _: web.Request) -> web.Response:
-    return json_response([{"court": desk.config.court, **row(desk.hub)}])
+    return json_response([{"court": desk.config.court, **row(desk.board)}])
 
 
 ROUTES = [Route("GET", "/api/table.json", Level.READ, table)]

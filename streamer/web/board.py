@@ -15,7 +15,10 @@ ON_AIR = (
     *("ball", "lineup", "score", "rally_end", "track", "view", "graphics"),
     *("forecast", "flight", "tendencies", "stroke", "serve"),
 )
-_FOR_THE_CONSOLE = ("preview", "calibration", "skeleton", "head_view", "aiming", "replay_state")
+_FOR_THE_CONSOLE = (
+    *("preview", "calibration", "skeleton"),
+    *("head_view", "aiming", "replay_state", "truth"),
+)
 WATCHED = tuple(dict.fromkeys((*ON_AIR, *topics("output"), *_FOR_THE_CONSOLE)))
 # Cameras, heads or players remembered for each stream.
 MAX_KEYS = 32
@@ -48,7 +51,7 @@ class Client:
         return list(waiting.values())
 
 
-class Hub:
+class Board:
     def __init__(self, now: Callable[[], float]) -> None:
         self.now = now
         self.clients: set[Client] = set()
