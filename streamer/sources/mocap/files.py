@@ -88,6 +88,11 @@ def describe(path: Path, settings: MocapSettings = DEFAULTS) -> dict[str, Any]:
     }
 
 
+def player_of(path: Path) -> str:
+    """Whose take it is, going by a name like PLAYER_anything."""
+    return path.stem.partition("_")[0] or path.stem
+
+
 def _reader(path: Path) -> Reader | None:
     suffix = path.suffix.lower()
     if suffix not in TEXT_SUFFIXES or not path.is_file():

@@ -148,7 +148,8 @@ def _scale(unit: str | float | None, spread: np.ndarray) -> float:
 def _up_axis(usual: Axis, spread: np.ndarray) -> Axis:
     """Headers seldom say, or say wrongly. But a person is far taller than wide."""
     x, y, z = spread
-    if y > 1.5 * max(x, z):
+    # Markers digitised from video have no depth.
+    if y > 1.5 * max(x, z) or (y and not z):
         return "y"
     return "z" if z > 1.5 * max(x, y) else usual
 

@@ -1,0 +1,35 @@
+"""The path of the racket hand through a swing, and how alike such paths are."""
+
+import numpy as np
+
+from streamer.messages.motion import Swing
+from streamer.motion import graph
+from streamer.motion.skill.features import BLUR, points_of, smoothed, standardised, times_of
+
+# A path runs over these shares of the swing before and after contact.
+STEPS = np.linspace(-1, 2 / 3, 41)
+CONTACT_STEP = 24
+# Seconds before contact at which it starts, at most.
+LEAD = 0.6
+
+
+def hand_path(swing: Swing) -> np.ndarray:
+    """[step, xyz], for a player of the standard size."""
+    points, times = points_of(swing), times_of(swing)
+    if swing.nodes == graph.NODES:
+        points = smoothed(standardised(points), BLUR / 2 * swing.rate)
+    track = points[:, leading_node(swing, points)]
+    moments = STEPS * min(LEAD, -times[0])
+    return np.transpose([np.interp(moments, times, track[:, axis]) for axis in range(3)])
+
+
+def leading_node(swing: Swing, points: np.ndarray) -> int:
+    """The playing wrist or, among markers of the user's own, the one that travels furthest."""
+    if swing.nodes == graph.NODES:
+        return graph.RIGHT_WRIST
+    return int(np.nan_to_num(points.var(axis=0).sum(axis=1)).argmax())
+
+
+def scatter(paths: np.ndarray) -> float:
+    """How far two or more paths lie from their mean: a standard deviation, in metres."""
+    return float(np.sqrt(paths.var(axis=0, ddof=1).sum(axis=1).mean()))

@@ -1,0 +1,184 @@
+"""The skill worker: swings in, ratings out."""
+
+import hashlib
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from statistics import fmean
+
+import numpy as np
+
+from streamer.contracts import Processor
+from streamer.messages.base import Message
+from streamer.messages.memory import Entry, Memories, Recall, Remember
+from streamer.messages.motion import Swing
+from streamer.messages.skill import Skill
+from streamer.messages.system import Status
+from streamer.motion.skill import history
+from streamer.motion.skill.features import measure
+from streamer.motion.skill.model import Rating, load_model, model_path, score_of
+from streamer.motion.skill.settings import SkillSettings
+
+log = logging.getLogger(__name__)
+
+MAX_PLAYERS = 64
+# Ratings held for each player: enough for this practice and the one before.
+HELD = 2000
+# Seconds without a stroke that end a practice.
+PRACTICE_GAP = 3600
+
+
+@dataclass
+class Progress:
+    """One player's ratings, oldest first, by their strokes' fingerprints."""
+
+    entries: dict[str, Entry] = field(default_factory=dict)
+    practice: str = ""
+    # Stroke scores of this practice, and the mean of the one before.
+    scores: dict[str, float] = field(default_factory=dict)
+    previous: float | None = None
+    # The source and contact time of the last swing.
+    last: tuple[str, float] | None = None
+    # The first swing, while the player's memories are on their way.
+    waiting: Swing | None = None
+
+    def note(self, swing: Swing) -> None:
+        source, time = self.last or (None, 0.0)
+        if source != swing.source or not 0 <= swing.contact_time - time < PRACTICE_GAP:
+            if not swing.named:
+                # Under the same end or subject there may now be someone else.
+                self.entries = {}
+            self.practice, self.scores = history.practice_name(swing), {}
+            self.look_back(history.fingerprint(swing))
+        self.last = swing.source, swing.contact_time
+
+    def look_back(self, first: str) -> None:
+        """Find the practice before the one whose first stroke this is."""
+        keys = list(self.entries)
+        earlier = keys[: keys.index(first)] if first in self.entries else keys
+        found = history.practices(self.entries[key] for key in earlier)
+        self.previous = round(fmean(found[-1].scores), 1) if found else None
+
+    def add(self, entry: Entry) -> None:
+        self.entries.pop(entry.point, None)
+        self.entries[entry.point] = entry
+        self.scores[entry.point] = score_of(history.evidence_in(entry))
+        for table in (self.entries, self.scores):
+            if len(table) > HELD:
+                del table[next(iter(table))]
+
+
+class SkillRater(Processor):
+    inputs = (Swing, Memories)
+
+    def __init__(self, settings: SkillSettings) -> None:
+        self.settings = settings
+        path = model_path(settings.model)
+        self.models = {"skill": path}
+        self.model = load_model(path)
+        self.model_id = hashlib.sha256(repr(self.model.arrays).encode()).hexdigest()[:16]
+        self.players: dict[tuple[str, str], Progress] = {}
+        self.problem: str | None = None
+        if not self.model.beats_chance:
+            self._complain(f"{path} did not beat chance on held-out players, so it rates nobody")
+
+    def handle(self, message: Message) -> Iterator[Message]:
+        if isinstance(message, Swing) and self._rates(message):
+            yield from self._take(message)
+        elif isinstance(message, Memories) and message.kind == "rating":
+            yield from self._restore(message)
+
+    def finish(self) -> Iterator[Message]:
+        for progress in self.players.values():
+            yield from self._release(progress)
+            progress.last = None
+
+    def warm_up(self) -> None:
+        self.model.rate(dict.fromkeys(self.model.features, 0.0))
+
+    def status(self) -> Status:
+        return Status(self.problem, {"rates": f"{self.model.kind} on {self.model.rig}"})
+
+    def _rates(self, swing: Swing) -> bool:
+        model = self.model
+        if not model.beats_chance:
+            return False
+        if model.fits(swing):
+            self.problem = None
+        elif self.settings.model:
+            self._complain(f"the skill model is for {model.rig}, so it does not rate {swing.rig}")
+        return model.fits(swing) and swing.kind == model.kind
+
+    def _complain(self, problem: str) -> None:
+        if problem != self.problem:
+            log.warning("%s", problem)
+        self.problem = problem
+
+    def _take(self, swing: Swing) -> Iterator[Message]:
+        key = swing.player, "" if swing.named else f"/{swing.source}"
+        known = self.players.pop(key, None)
+        progress = self.players[key] = known or Progress()
+        if len(self.players) > MAX_PLAYERS:
+            del self.players[next(iter(self.players))]
+        if swing.named and not known:
+            progress.waiting = swing
+            yield Recall(time=swing.time, player=swing.player, kind="rating", limit=HELD)
+        else:
+            yield from self._release(progress)
+            yield from self._rate(progress, swing)
+
+    def _restore(self, memories: Memories) -> Iterator[Message]:
+        if progress := self.players.get((memories.player, "")):
+            # The answer may lack what was rated while it was on its way.
+            ours = [progress.entries[key] for key in progress.scores if key in progress.entries]
+            ours = [entry for entry in ours if entry.match not in memories.withdrawn]
+            found = history.usable(memories.entries + ours, self.model_id, len(self.model.levels))
+            progress.entries = {entry.point: entry for entry in found[-HELD:]}
+            progress.scores = {entry.point: progress.scores[entry.point] for entry in ours}
+            progress.look_back(next(iter(progress.scores), ""))
+            yield from self._release(progress)
+
+    def _release(self, progress: Progress) -> Iterator[Message]:
+        if swing := progress.waiting:
+            progress.waiting = None
+            yield from self._rate(progress, swing)
+
+    def _rate(self, progress: Progress, swing: Swing) -> Iterator[Message]:
+        progress.note(swing)
+        seen = swing.filled_share <= self.settings.max_filled
+        if not (rating := self.model.rate(measure(swing)) if seen else None):
+            yield self._skill(progress, swing, None)
+            return
+        entry = history.entry_for(swing, progress.practice, self.model_id, rating.evidence)
+        if earlier := progress.entries.get(entry.point):
+            entry.match = earlier.match
+        progress.add(entry)
+        yield self._skill(progress, swing, rating)
+        if swing.named:
+            yield Remember(time=swing.time, source=swing.source, entry=entry)
+
+    def _skill(self, progress: Progress, swing: Swing, rating: Rating | None) -> Skill:
+        levels, settings = self.model.levels, self.settings
+        recent = list(progress.entries.values())[-settings.strokes :]
+        chances = self.model.probabilities(list(map(history.evidence_in, recent)))
+        abstained = None
+        if len(recent) < settings.min_strokes:
+            abstained = "too few strokes"
+        elif chances.max() < settings.min_probability:
+            abstained = "between levels"
+        return Skill(
+            time=swing.time,
+            source=swing.source,
+            player=swing.player,
+            kind=swing.kind,
+            contact_time=swing.contact_time,
+            level=None if abstained else levels[np.argmax(chances)],
+            probabilities=dict(zip(levels, chances.round(4).tolist(), strict=True)),
+            strokes=len(recent),
+            abstained=abstained,
+            stroke_level=levels[rating.evidence.argmax()] if rating else None,
+            stroke_score=score_of(rating.evidence) if rating else None,
+            rule=str(rating.rule) if rating else None,
+            practice_score=round(fmean(progress.scores.values()), 1) if progress.scores else None,
+            previous_score=progress.previous,
+        )
