@@ -1,0 +1,87 @@
+import asyncio
+import time
+
+import aiohttp
+import pytest
+
+from streamer.config import Config
+from streamer.secrets import Secret
+from streamer.steering.settings import HeadSettings
+from streamer.web.server import serve
+from streamer.web.settings import WebSettings
+
+
+class Service:
+    """The real web service on a free port, with the test in place of the bus."""
+
+    def __init__(self):
+        self.published = []
+        self.url = None
+        self._inbox = asyncio.Queue()
+
+    def now(self):
+        return time.time()
+
+    def publish(self, message):
+        self.published.append(message)
+
+    async def subscribe(self, *types):
+        while True:
+            message = await self._inbox.get()
+            assert isinstance(message, types)
+            yield message
+            self._inbox.task_done()
+
+    def report(self, status):
+        self.url = status.facts["url"]
+
+    async def hear(self, *messages):
+        for message in messages:
+            self._inbox.put_nowait(message)
+        await self._inbox.join()
+
+    async def start(self, **web):
+        heads = (HeadSettings(name="left"), HeadSettings(name="far end/2"))
+        config = Config(court="centre", heads=heads, web=WebSettings(**{"port": 0} | web))
+        self.url = None
+        self._task = asyncio.create_task(serve(config, self))
+        while not self.url:
+            if self._task.done():
+                self._task.result()
+            await asyncio.sleep(0.01)
+        self.http = aiohttp.ClientSession(self.url)
+
+    async def stop(self):
+        self._task.cancel()
+        await asyncio.gather(self._task, return_exceptions=True)
+        await self.http.close()
+
+    async def call(self, method, path, **options):
+        async with self.http.request(method, path, **options) as response:
+            read = response.json if response.content_type == "application/json" else response.read
+            return response.status, await read()
+
+    async def post(self, path, **options):
+        return await self.call("POST", path, **options)
+
+    async def get(self, path, **options):
+        return await self.call("GET", path, **options)
+
+
+@pytest.fixture
+async def service():
+    service = Service()
+    await service.start()
+    yield service
+    await service.stop()
+
+
+@pytest.fixture
+async def guarded(monkeypatch):
+    """The service with the tokens "operator-token" and "reading-token"."""
+    monkeypatch.setenv("WEB_TOKEN", "operator-token")
+    monkeypatch.setenv("WEB_READ_TOKEN", "reading-token")
+    service = Service()
+    await service.start(token=Secret(env="WEB_TOKEN"), read_token=Secret(env="WEB_READ_TOKEN"))
+    yield service
+    await service.stop()
