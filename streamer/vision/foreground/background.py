@@ -15,7 +15,7 @@ Box = tuple[int, int, int, int]
 
 # At most this many cells are modelled, and about this many are scanned each frame.
 MAX_CELLS = 600_000
-SCANNED_CELLS = 64_000
+SCANNED_CELLS = 40_000
 # The seconds over which the background forgets.
 MEMORY = 2.0
 # The seconds until something that has stopped is background. With a court in view the tracker
@@ -36,6 +36,7 @@ class Background:
         self._frames = 0
         self._watched = bits.pack(np.ones((self.rows, self.columns), bool))
         self._light = light.unchanged(self.rows, len(self._watched))
+        self._scratch = cells.scratch(self.rows, len(self._watched), self._scan)
 
         # The latest sample of each cell, with the camera's shake taken out.
         self.now = self.snapshot(picture)
@@ -50,7 +51,7 @@ class Background:
 
         self.foreground = np.zeros_like(self._watched)
         self.runs = np.zeros((0, 4), np.int64)
-        self.blobs = np.zeros((0, 8), np.int64)
+        self.blobs = np.zeros((0, blobs.MEASURES), np.int64)
         # Which of the blobs are foreground.
         self.real = np.zeros(0, bool)
         # Whether the last picture showed another scene.
@@ -59,7 +60,7 @@ class Background:
     def snapshot(self, picture: Picture) -> np.ndarray:
         """Every cell of the picture as it came, [plane, row, column], padded to whole segments."""
         planes = np.empty((3, self.rows, cells.SEGMENT * len(self._watched)), np.uint8)
-        cells.sample_rows(picture, self.step, 0, 0, planes, 0, 1)
+        cells.sample_rows((picture, self.step, 0, 0), planes, 0, 1)
         return planes
 
     def watch(self, region: np.ndarray | None) -> None:
@@ -69,30 +70,30 @@ class Background:
 
     def subtract(self, picture: Picture) -> None:
         self._frames += 1
-        scanned = self.now, self._frames % self._scan, self._scan
+        phase = self._frames % self._scan
+        self._cells = cells.Cells(self.now, self.model, self._light, phase, self._scan)
         shake, gain = self.shake, float(self._light[0, 0, 2])
         if self._adaptive:
             shake.follow(picture, gain)
-        view = picture, self.step, shake.dx, shake.dy
-        cells.sample_rows(*view, *scanned)
+        framing = picture, self.step, shake.dx, shake.dy
+        cells.sample_rows(framing, self.now, phase, self._scan)
         if self._adaptive:
-            strange = light.fit(*scanned, self.model, self.columns, self.foreground, self._light)
+            strange = light.fit(self._cells, self.columns, self.foreground)
             self.lost = strange > 0.5 or (shake.mismatch > 0.7 and strange > 0.04)
             if self.lost:
                 self.foreground[:], self.real[:] = 0, False
                 return
-        changed, solid, strong = cells.classify(
-            *view, *scanned, self.model, self._light, self._threshold, self._adaptive,
-            self._visible(), self.foreground,
-        )  # fmt: skip
+        changed, solid, strong = verdicts = np.zeros((3, *self.foreground.shape), np.uint64)
+        rule, masks = (self._threshold, self._adaptive), (self._visible(), self.foreground)
+        cells.classify(self._cells, framing, *rule, *masks, verdicts, self._scratch)
 
         self.runs, count = blobs.label(self._clean(changed, solid))
         self.blobs = blobs.measure(self.runs, count, strong, self.now, self.model)
-        area, sure, outline, old_outline = self.blobs.T[blobs.AREA :]
-        self.real = (area >= MIN_AREA) & (sure >= 0.15 * area)
+        area, sure, outline, new_outline, lost_outline, _ = self.blobs.T[blobs.AREA :]
+        self.real = (area >= MIN_AREA) & (sure >= 0.17 * area)
         if self._adaptive:
-            # A ghost's outline is in the background, and no longer in the picture.
-            ghosts = outline < 0.55 * gain * old_outline
+            # A ghost, or a surface that has caught the sun, brings no outline of its own.
+            ghosts = new_outline < np.maximum(0.2 * outline, 0.7 * lost_outline)
             blobs.absorb(self.runs, ghosts, self.now, self.model)
             self.real &= ~ghosts
         self.foreground = np.zeros_like(self.foreground)
@@ -107,10 +108,8 @@ class Background:
             bits.fill(held, left - 2, top - 2, right + 2, bottom + 2)
         seconds *= self._scan
         rate = min(max(seconds / MEMORY, 1 / (3 + self._frames / self._scan)), 0.5)
-        cells.learn(
-            self.now, self._frames % self._scan, self._scan, self.model, self._light,
-            bits.dilate(self.foreground, 2, 2), held, rate, seconds, self._patience,
-        )  # fmt: skip
+        covered = bits.dilate(self.foreground, 2, 2)
+        cells.learn(self._cells, covered, held, rate, seconds, self._patience)
 
     def mask(self, step: int = 1) -> np.ndarray:
         """The foreground as 0 or 255, at every `step`th pixel of the last picture."""
@@ -140,4 +139,6 @@ class Background:
         # Opening would take rackets and thin legs with the specks: give back those near a body.
         solid = solid & bits.dilate(body, 2, 2)
         # What looks like shadow is clothing when it lies between solid parts.
-        return bits.closed(solid | (body & bits.closed(solid, 5, 5)), 2, 2)
+        body = bits.closed(solid | (body & bits.closed(solid, 7, 7)), 2, 2)
+        # The rim is part body and part ground, and so only faintly changed.
+        return body | (changed & bits.dilate(body, 1, 1))

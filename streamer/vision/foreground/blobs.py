@@ -8,9 +8,14 @@ from streamer.vision.kernel import allocating_kernel, kernel
 
 # A run's columns: its row, its first cell, the cell after its last, and its blob.
 ROW, START, END, BLOB = range(4)
-# A blob's columns: its box, its cells, how many of those are strong, and the contrast across its
-# outline in the picture and in the background.
-LEFT, TOP, RIGHT, BOTTOM, AREA, STRONG_AREA, OUTLINE, OLD_OUTLINE = range(8)
+# A blob's columns: its box, its cells, how many of those are strong, the points of its outline, and
+# how many of those are edges only in the picture and only in the background, and how many of its
+# cells have stood still for a while.
+MEASURES = 10
+LEFT, TOP, RIGHT, BOTTOM, AREA, STRONG_AREA, OUTLINE, NEW_OUTLINE, LOST_OUTLINE, STILL = range(
+    MEASURES
+)
+STILL_SECONDS = 0.7
 
 u64 = np.uint64
 
@@ -70,7 +75,7 @@ def label(bits: np.ndarray) -> tuple[np.ndarray, int]:
 def measure(
     runs: np.ndarray, count: int, strong: np.ndarray, now: np.ndarray, model: np.ndarray
 ) -> np.ndarray:
-    blobs = np.zeros((count, 8), np.int64)
+    blobs = np.zeros((count, MEASURES), np.int64)
     last = now.shape[2] - 1
     for run in range(len(runs)):
         row, start, end, blob = runs[run, ROW], runs[run, START], runs[run, END], runs[run, BLOB]
@@ -84,17 +89,19 @@ def measure(
         for x in range(start, end):
             sure += (strong[x >> 6, row] >> u64(x & 63)) & u64(1)
         blobs[blob, STRONG_AREA] += np.int64(sure)
-        inset = min(1, (end - start) // 2)
+        blobs[blob, STILL] += (end - start) * (model[AGE, row, (start + end) // 2] > STILL_SECONDS)
+        inset = min(2, (end - start - 1) // 2)
         for inner, outer in (
             (start + inset, max(start - 2, 0)),
             (end - 1 - inset, min(end + 1, last)),
         ):
+            new = old = 0.0
             for plane in (Y, U, V):
-                seen = np.int64(now[plane, row, inner]) - np.int64(now[plane, row, outer])
-                blobs[blob, OUTLINE] += abs(seen)
-                blobs[blob, OLD_OUTLINE] += int(
-                    abs(model[plane, row, inner] - model[plane, row, outer])
-                )
+                new += abs(np.int64(now[plane, row, inner]) - np.int64(now[plane, row, outer]))
+                old += abs(model[plane, row, inner] - model[plane, row, outer])
+            blobs[blob, OUTLINE] += 1
+            blobs[blob, NEW_OUTLINE] += new > 1.5 * old + 8
+            blobs[blob, LOST_OUTLINE] += old > 1.5 * new + 8
     return blobs
 
 

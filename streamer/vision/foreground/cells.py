@@ -5,6 +5,8 @@ verdicts pack into one word: bit planes are indexed [segment, row]. Each frame, 
 `scan` is read in full. The rest is read tile by tile, outwards from where those rows changed.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from streamer.vision.foreground.picture import Picture
@@ -19,11 +21,31 @@ CHANGED, SOLID, STRONG = range(3)
 f32, u64 = np.float32, np.uint64
 
 
+# A picture, the pixels from cell to cell, and the camera's shift across and down.
+Framing = tuple[Picture, int, int, int]
+# A segment's verdicts as bytes and as words, the tiles that were ever queued, and those waiting.
+Scratch = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
+
+class Cells(NamedTuple):
+    # [plane, row, column]: the latest samples, and the model.
+    now: np.ndarray
+    model: np.ndarray
+    light: np.ndarray
+    # This frame scans the rows `phase`, `phase + scan`...
+    phase: int
+    scan: int
+
+
+def scratch(rows: int, segments: int, scan: int) -> Scratch:
+    flags, queued = np.zeros(SEGMENT, np.uint8), np.zeros((-(-rows // scan), segments), bool)
+    return flags, flags.view(u64), queued, np.zeros(queued.size + 1, np.int64)
+
+
 @kernel
-def sample(
-    picture: Picture, step: int, dx: int, dy: int, now: np.ndarray, row: int, segment: int
-) -> None:
+def sample(framing: Framing, now: np.ndarray, row: int, segment: int) -> None:
     """Copy one segment of the picture, moved back by the camera's shift, into `now`."""
+    picture, step, dx, dy = framing
     first = segment * SEGMENT
     y, u, v = now[Y, row, first:], now[U, row, first:], now[V, row, first:]
     top, left = min(max(row * step + dy, 0), picture.height - 1), first * step + dx
@@ -59,156 +81,121 @@ def sample(
 
 
 @kernel
-def sample_rows(
-    picture: Picture, step: int, dx: int, dy: int, now: np.ndarray, phase: int, scan: int
-) -> None:
+def sample_rows(framing: Framing, now: np.ndarray, phase: int, scan: int) -> None:
     for row in range(phase, now.shape[1], scan):
         for segment in range(now.shape[2] // SEGMENT):
-            sample(picture, step, dx, dy, now, row, segment)
+            sample(framing, now, row, segment)
+
+
+@kernel
+def _pack(flags: np.ndarray, plane: int) -> int:
+    """One bit of each of 64 bytes, which come as eight words."""
+    word = u64(0)
+    for i in range(8):
+        lowest_bits = (flags[i] >> u64(plane)) & u64(0x0101010101010101)
+        word |= (lowest_bits * u64(0x0102040810204080)) >> u64(56) << u64(8 * i)
+    return word
 
 
 @kernel
 def _judge(
-    now: np.ndarray,
-    model: np.ndarray,
-    light: np.ndarray,
-    threshold: float,
-    adaptive: bool,
-    row: int,
-    segment: int,
-) -> tuple[int, int, int]:
+    cells: Cells, threshold: float, adaptive: bool, row: int, segment: int, flags: np.ndarray
+) -> None:
+    """Write each cell's verdicts as the bits of a byte."""
+    now, model, light, _, _ = cells
     first = segment * SEGMENT
     y, u, v = now[Y, row, first:], now[U, row, first:], now[V, row, first:]
     mean_y, mean_u, mean_v = model[Y, row, first:], model[U, row, first:], model[V, row, first:]
     y_noise, chroma_noise = model[Y_NOISE, row, first:], model[CHROMA_NOISE, row, first:]
     gain, lift, chroma_gain, tint_u, tint_v = light[row // SEGMENT, segment]
     least = f32(threshold)
-    changed = solid = strong = u64(0)
     if not adaptive:
         for i in range(SEGMENT):
-            changed |= u64(abs(f32(y[i]) - mean_y[i]) > least) << u64(i)
-        return changed, changed, changed
+            flags[i] = 7 * (abs(f32(y[i]) - mean_y[i]) > least)
+        return
     for i in range(SEGMENT):
         seen, lit = f32(y[i]), min(gain * mean_y[i] + lift, f32(255))
         lit_u, lit_v = chroma_gain * mean_u[i], chroma_gain * mean_v[i]
         off_u, off_v = f32(u[i]) - f32(128) - tint_u - lit_u, f32(v[i]) - f32(128) - tint_v - lit_v
         # A change of light reaches some things (a wall) and not others (the sky, a screen).
-        off = max(seen - max(lit, mean_y[i]), min(lit, mean_y[i]) - seen)
-        luma = off / (least + f32(2.5) * y_noise[i])
+        luma = max(seen - max(lit, mean_y[i]), min(lit, mean_y[i]) - seen)
+        chroma = abs(off_u) + abs(off_v)
+        luma_limit = least + f32(2.5) * y_noise[i]
         chroma_limit = f32(0.7) * least + f32(2.5) * chroma_noise[i]
-        chroma = (abs(off_u) + abs(off_v)) / chroma_limit
         # A shadow dims luma and chroma alike. The more colour the ground has, the surer that
         # test is, and the deeper a shadow may be.
-        dimming = max(f32(1) - seen / (lit + f32(1)), f32(0))
+        dimming = f32(1) - seen / max(lit, f32(1))
         colour = abs(lit_u) + abs(lit_v)
         fade = f32(0.7) * dimming
         unexplained = abs(off_u + fade * lit_u) + abs(off_v + fade * lit_v)
         shadow = (
-            (seen < lit)
+            (dimming > f32(0))
             & (dimming < min(f32(0.36) + f32(0.008) * colour, f32(0.62)))
             & (unexplained < chroma_limit + f32(0.2) * dimming * colour)
         )
-        change = max(luma, chroma)
-        is_solid = (change > f32(1)) & ~shadow
-        changed |= u64(change > f32(1)) << u64(i)
-        solid |= u64(is_solid) << u64(i)
-        strong |= u64(is_solid & (change > f32(2))) << u64(i)
-    return changed, solid, strong
-
-
-@allocating_kernel
-def classify(
-    picture: Picture,
-    step: int,
-    dx: int,
-    dy: int,
-    now: np.ndarray,
-    phase: int,
-    scan: int,
-    model: np.ndarray,
-    light: np.ndarray,
-    threshold: float,
-    adaptive: bool,
-    watched: np.ndarray,
-    previous: np.ndarray,
-) -> np.ndarray:
-    """The verdicts of every tile (a segment by `scan` rows) that holds or adjoins a change.
-
-    The scanned rows must be in `now` already. Cells outside the `watched` bits get no verdict.
-    """
-    segments, rows = watched.shape
-    bands = (rows + scan - 1) // scan
-    verdicts = np.zeros((3, segments, rows), np.uint64)
-    queued = np.zeros((bands + 2, segments + 2), np.bool_)
-    stack = np.empty((bands * segments + 1, 2), np.int64)
-    _grow(
-        picture, step, dx, dy, now, phase, scan, model, light, threshold, adaptive,
-        watched, previous, verdicts, queued, stack,
-    )  # fmt: skip
-    return verdicts
+        changed = (luma > luma_limit) | (chroma > chroma_limit)
+        strong = (luma > f32(2) * luma_limit) | (chroma > f32(2) * chroma_limit)
+        flags[i] = changed | (changed & ~shadow) << SOLID | (strong & ~shadow) << STRONG
 
 
 @kernel
-def _grow(
-    picture: Picture,
-    step: int,
-    dx: int,
-    dy: int,
-    now: np.ndarray,
-    phase: int,
-    scan: int,
-    model: np.ndarray,
-    light: np.ndarray,
+def classify(
+    cells: Cells,
+    framing: Framing,
     threshold: float,
     adaptive: bool,
     watched: np.ndarray,
     previous: np.ndarray,
     verdicts: np.ndarray,
-    queued: np.ndarray,
-    stack: np.ndarray,
+    scratch: Scratch,
 ) -> None:
-    segments, rows = watched.shape
-    bands, count = queued.shape[0] - 2, 0
+    """Fill in the verdicts of every tile (a segment by `scan` rows) that holds or adjoins a change.
+
+    The scanned rows must have been sampled. Cells outside the `watched` bits get no verdict.
+    """
+    flags, flag_words, queued, stack = scratch
+    (segments, rows), bands, count = watched.shape, len(queued), 0
     for band in range(bands):
-        row = min(band * scan + phase, rows - 1)
+        row = min(band * cells.scan + cells.phase, rows - 1)
         for segment in range(segments):
-            if watched[segment, row]:
-                solid = _judge(now, model, light, threshold, adaptive, row, segment)[SOLID]
-                solid &= watched[segment, row]
-                if solid & (solid >> u64(1)) or previous[segment, row]:
-                    queued[band, segment] = True
-                    stack[count, 0], stack[count, 1] = band, segment
-                    count += 1
+            pairs = watched[segment, row]
+            if pairs and not previous[segment, row]:
+                _judge(cells, threshold, adaptive, row, segment, flags)
+                solid = _pack(flag_words, SOLID) & watched[segment, row]
+                pairs = solid & (solid >> u64(1))
+            queued[band, segment] = pairs != 0
+            stack[count] = band * segments + segment
+            count += pairs != 0
     while count:
         count -= 1
-        band, segment = stack[count]
-        pairs = u64(0)
-        for row in range(band * scan, min(band * scan + scan, rows)):
-            sample(picture, step, dx, dy, now, row, segment)
-            words = _judge(now, model, light, threshold, adaptive, row, segment)
+        band, segment = divmod(stack[count], segments)
+        top, bottom = band * cells.scan, min((band + 1) * cells.scan, rows)
+        anywhere = above = below = u64(0)
+        for row in range(top, bottom):
+            sample(framing, cells.now, row, segment)
+            _judge(cells, threshold, adaptive, row, segment, flags)
             for plane in range(3):
-                verdicts[plane, segment, row] = words[plane] & watched[segment, row]
+                verdicts[plane, segment, row] = _pack(flag_words, plane) & watched[segment, row]
             solid = verdicts[SOLID, segment, row]
-            pairs |= solid & (solid >> u64(1))
+            pairs = solid & (solid >> u64(1))
+            anywhere |= pairs
+            above |= pairs if row < top + 4 else u64(0)
+            below |= pairs if row >= bottom - 4 else u64(0)
         for wanted, to_band, to_segment in (
-            (pairs != 0 and band > 0, band - 1, segment),
-            (pairs != 0 and band < bands - 1, band + 1, segment),
-            (pairs & u64(7) != 0 and segment > 0, band, segment - 1),
-            (pairs >> u64(60) != 0 and segment < segments - 1, band, segment + 1),
+            (above != 0 and band > 0, band - 1, segment),
+            (below != 0 and band < bands - 1, band + 1, segment),
+            (anywhere & u64(7) != 0 and segment > 0, band, segment - 1),
+            (anywhere >> u64(60) != 0 and segment < segments - 1, band, segment + 1),
         ):
             if wanted and not queued[to_band, to_segment]:
                 queued[to_band, to_segment] = True
-                stack[count, 0], stack[count, 1] = to_band, to_segment
+                stack[count] = to_band * segments + to_segment
                 count += 1
 
 
-@kernel
+@allocating_kernel
 def learn(
-    now: np.ndarray,
-    phase: int,
-    scan: int,
-    model: np.ndarray,
-    light: np.ndarray,
+    cells: Cells,
     covered: np.ndarray,
     held: np.ndarray,
     rate: float,
@@ -220,36 +207,52 @@ def learn(
     Under `covered` cells the background follows only the light, until they have been covered for
     `patience` seconds. Under `held` cells it waits for ever.
     """
-    pace, elapsed, limit = f32(rate), f32(seconds), f32(patience)
-    for row in range(phase, now.shape[1], scan):
-        for segment in range(covered.shape[0]):
-            first = segment * SEGMENT
-            gain, lift, chroma_gain, tint_u, tint_v = light[row // SEGMENT, segment]
-            cover, hold = covered[segment, row], held[segment, row]
-            y, u, v = now[Y, row, first:], now[U, row, first:], now[V, row, first:]
-            mean_y, mean_u = model[Y, row, first:], model[U, row, first:]
-            mean_v, ages = model[V, row, first:], model[AGE, row, first:]
-            y_noise, chroma_noise = model[Y_NOISE, row, first:], model[CHROMA_NOISE, row, first:]
-            for i in range(SEGMENT):
-                is_covered, is_held = (
-                    (cover >> u64(i)) & u64(1) != 0,
-                    (hold >> u64(i)) & u64(1) != 0,
-                )
-                age = ages[i] + elapsed if is_covered & ~is_held else f32(0)
-                ages[i] = age
-                lit = min(gain * mean_y[i] + lift, f32(255))
-                lit_u, lit_v = chroma_gain * mean_u[i] + tint_u, chroma_gain * mean_v[i] + tint_v
-                off = f32(y[i]) - lit
-                off_u, off_v = f32(u[i]) - f32(128) - lit_u, f32(v[i]) - f32(128) - lit_v
-                trust = f32(1) if age > limit else f32(0) if is_covered | is_held else pace
-                mean_y[i] += pace * (lit - mean_y[i]) + trust * off
-                mean_u[i] += pace * (lit_u - mean_u[i]) + trust * off_u
-                mean_v[i] += pace * (lit_v - mean_v[i]) + trust * off_v
-                # Leaves and ripples cover a cell briefly and often, and so raise its noise.
-                heed = f32(0) if is_held | (age > f32(1)) else pace
-                heed *= f32(0.3) if is_covered else f32(1)
-                noise = y_noise[i]
-                y_noise[i] += heed * (min(abs(off), f32(3) * noise + f32(6)) - noise)
-                noise = chroma_noise[i]
-                off_chroma = abs(off_u) + abs(off_v)
-                chroma_noise[i] += heed * (min(off_chroma, f32(3) * noise + f32(4)) - noise)
+    work = np.empty((4, SEGMENT), f32)
+    for row in range(cells.phase, cells.now.shape[1], cells.scan):
+        for segment in range(len(covered)):
+            bits = covered[segment, row], held[segment, row]
+            _learn(cells, row, segment, bits, f32(rate), f32(seconds), f32(patience), work)
+
+
+@kernel
+def _learn(
+    cells: Cells,
+    row: int,
+    segment: int,
+    bits: tuple[int, int],
+    rate: float,
+    seconds: float,
+    patience: float,
+    work: np.ndarray,
+) -> None:
+    """Loops that each touch few arrays compile to vector code. One that did it all would not."""
+    now, model, light, _, _ = cells
+    first, (covered, held) = segment * SEGMENT, bits
+    trust, heed, ages = work[2], work[3], model[AGE, row, first:]
+    if covered | held:
+        for i in range(SEGMENT):
+            is_covered, is_held = (covered >> u64(i)) & u64(1) != 0, (held >> u64(i)) & u64(1) != 0
+            age = ages[i] + seconds if is_covered else f32(0)
+            ages[i] = age = min(age, f32(1)) if is_held else age
+            trust[i] = f32(1) if age > patience else f32(0) if is_covered | is_held else rate
+            # Leaves and ripples cover a cell briefly and often, and so raise its noise.
+            heed[i] = f32(0) if is_held | (age > 1) else f32(0.3) * rate if is_covered else rate
+    else:
+        for i in range(SEGMENT):
+            ages[i], trust[i], heed[i] = 0, rate, rate
+    gain, lift, chroma_gain, tint_u, tint_v = light[row // SEGMENT, segment]
+    for plane, scale, offset, zero in (
+        (Y, gain, lift, f32(0)),
+        (U, chroma_gain, tint_u, f32(128)),
+        (V, chroma_gain, tint_v, f32(128)),
+    ):
+        seen, mean, misses = now[plane, row, first:], model[plane, row, first:], work[min(plane, 1)]
+        for i in range(SEGMENT):
+            lit = min(scale * mean[i] + offset, f32(255))
+            miss = f32(seen[i]) - zero - lit
+            mean[i] += rate * (lit - mean[i]) + trust[i] * miss
+            misses[i] = abs(miss) + (misses[i] if plane == V else f32(0))
+    for kind in range(2):
+        noise, misses = model[Y_NOISE + kind, row, first:], work[kind]
+        for i in range(SEGMENT):
+            noise[i] += heed[i] * (min(misses[i], f32(3) * noise[i] + f32(5)) - noise[i])

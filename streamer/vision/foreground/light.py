@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamer.vision.foreground.cells import SEGMENT, U, V, Y
+from streamer.vision.foreground.cells import SEGMENT, Cells, U, V, Y
 from streamer.vision.kernel import allocating_kernel
 
 SPACING = 16
@@ -18,16 +18,9 @@ def unchanged(rows: int, segments: int) -> np.ndarray:
 
 
 @allocating_kernel
-def fit(
-    now: np.ndarray,
-    phase: int,
-    scan: int,
-    model: np.ndarray,
-    columns: int,
-    covered: np.ndarray,
-    light: np.ndarray,
-) -> float:
-    """Fit `light` to the scanned rows. Returns the share of the picture that it cannot explain."""
+def fit(cells: Cells, columns: int, covered: np.ndarray) -> float:
+    """Fit the light to the scanned rows. Returns the share of the picture that it cannot explain."""
+    now, model, light, phase, scan = cells
     bands, segments, _ = light.shape
     points = np.empty((now.shape[1] // scan + 1) * (columns // SPACING + 1) * 7, np.float32)
     points = points.reshape(-1, 7)

@@ -3,11 +3,10 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from streamer.messages.video import Frame
 
-_NO_COLOUR = np.full((1, 1), 128, np.uint8)
+_NO_COLOUR = np.frombuffer(b"\x80", np.uint8)
 
 
 class Picture(NamedTuple):
@@ -28,24 +27,18 @@ class Picture(NamedTuple):
 
     @classmethod
     def of(cls, frame: Frame) -> Self:
-        first, *others = frame.planes()
-        rgb = frame.format in ("bgr", "rgb")
-        if rgb:
-            blue = 0 if frame.format == "bgr" else 2
-            y, u, v = first[:, 1::3], first[:, blue::3], first[:, 2 - blue :: 3]
-        elif frame.format == "nv12":
-            y, u, v = first, others[0][:, ::2], others[0][:, 1::2]
-        elif frame.format == "gray":
-            nothing = np.broadcast_to(_NO_COLOUR, first.shape)
-            y, u, v = first, nothing, nothing
-        else:
-            y, (u, v) = first, others
-        strides = y.strides[0], u.strides[0], v.strides[0], y.strides[1], u.strides[1]
-        return cls(_flat(y), _flat(u), _flat(v), *strides, rgb, frame.width, frame.height)
-
-
-def _flat(channel: np.ndarray) -> np.ndarray:
-    """Always read-only and contiguous, so that each kernel is compiled once."""
-    (rows, columns), (row, step) = channel.shape, channel.strides
-    length = (rows - 1) * row + (columns - 1) * step + 1
-    return as_strided(channel, (length,), (1,), writeable=False)
+        planes, rows = [], []
+        for part, offset, _, _, stride in frame._layout():
+            # Always read-only, so that each kernel is compiled once.
+            planes.append(np.frombuffer(part.toreadonly(), np.uint8, offset=offset))
+            rows.append(stride)
+        first, last, size = planes[0], planes[-1], (frame.width, frame.height)
+        match frame.format:
+            case "i420":
+                return cls(first, planes[1], last, rows[0], rows[1], rows[2], 1, 1, False, *size)
+            case "nv12":
+                return cls(first, last, last[1:], rows[0], rows[1], rows[1], 1, 2, False, *size)
+            case "gray":
+                return cls(first, _NO_COLOUR, _NO_COLOUR, rows[0], 0, 0, 1, 0, False, *size)
+        blue, red = (first, first[2:]) if frame.format == "bgr" else (first[2:], first)
+        return cls(first[1:], blue, red, rows[0], rows[0], rows[0], 3, 3, True, *size)

@@ -5,7 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamer.vision.foreground.blobs import AREA, BLOB, BOTTOM, END, LEFT, RIGHT, ROW, START, TOP
+from streamer.vision.foreground.blobs import (
+    AREA,
+    BLOB,
+    BOTTOM,
+    END,
+    LEFT,
+    RIGHT,
+    ROW,
+    START,
+    STILL,
+    TOP,
+)
 from streamer.vision.kernel import allocating_kernel, kernel
 from streamer.vision.tracking.ground import REACH_ASIDE, REACH_UP, Ground
 
@@ -93,7 +104,7 @@ def _gather(
         scale = _scale(optics, column, row) + 1e-9
         cut_off = bottom >= rows - 1
         # The middle of a stance is a little above its lowest point.
-        row -= 0.04 * scale
+        row -= 0.5 + 0.02 * scale
         x, y = _to_court(optics, column, row)
         height, size = (bottom - top) / scale, area / scale**2
         if abs(x) < length and abs(y) < width and MIN_HEIGHT < height < 5 and MIN_AREA < size < 4:
@@ -132,6 +143,7 @@ def _join(
     )
     area, owners[seed] = blobs[seed, AREA], number
     scale = max(_scale(optics, (left + right) / 2, bottom), (bottom - top) / REACH_UP)
+    moving = 2 * blobs[seed, STILL] < area
     for _ in range(2):
         for blob in order:
             if owners[blob] >= 0:
@@ -141,7 +153,7 @@ def _join(
             above, below = top - other[BOTTOM], other[TOP] - bottom
             wide = max(right, other[RIGHT]) - min(left, other[LEFT])
             tall = max(bottom, other[BOTTOM]) - min(top, other[TOP])
-            # A body that is already tall enough has its feet: what lies below is a ball or a shadow.
+            # A body that is already tall enough has its feet: below is a ball or a shadow.
             whole = bottom - top > 1.5 * scale
             another = aside > 0 and other[BOTTOM] - other[TOP] > 1.1 * scale
             if (
@@ -150,6 +162,7 @@ def _join(
                 and wide < 2 * REACH_ASIDE * scale
                 and tall < (REACH_UP if whole else 2.2) * scale
                 and not another
+                and not (moving and 2 * other[STILL] > other[AREA])
             ):
                 left, right = min(left, other[LEFT]), max(right, other[RIGHT])
                 top, bottom = min(top, other[TOP]), max(bottom, other[BOTTOM])

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from streamer import court
-from streamer.vision.foreground import bits, blobs
+from streamer.vision.foreground import bits, blobs, cells
 from streamer.vision.foreground.background import Background
 from streamer.vision.kernel import allocating_kernel, kernel
 from streamer.vision.tracking.ground import Ground
@@ -26,7 +26,9 @@ def vacate(background: Background, ground: Ground) -> None:
         model, ground.columns, spacings.clip(2, ground.columns / 6).astype(np.int64)
     )
 
-    shapes = bits.opened(bits.pack(unusual & (ground.lines() == 0)), 1, 1)
+    lines = ground.lines() != 0
+    unusual &= ~lines
+    shapes = bits.opened(bits.pack(unusual), 1, 1)
     runs, count = blobs.label(bits.closed(shapes, 2, 4))
     found = blobs.measure(runs, count, shapes, background.now, model)
     people = np.zeros(unusual.shape, np.uint8)
@@ -51,8 +53,12 @@ def vacate(background: Background, ground: Ground) -> None:
         )
         columns = slice(int(max(middle - reach, 0)), int(middle + reach))
         people[rows, columns] = unusual[rows, columns]
-    people = cv2.morphologyEx(people, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
-    _bridge(model, blobs.label(bits.dilate(bits.pack(people), 2, 2))[0], ground.columns)
+    people = cv2.morphologyEx(people, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
+    guessed = bits.dilate(bits.opened(bits.pack(people), 1, 1), 2, 2)
+    _bridge(model, blobs.label(guessed)[0], ground.columns)
+    # Where a line runs behind someone, either paint or ground may turn up.
+    rows, columns = np.nonzero(bits.unpack(guessed & bits.pack(lines)))
+    model[cells.Y_NOISE, rows, columns], model[cells.CHROMA_NOISE, rows, columns] = 50, 15
 
 
 @allocating_kernel
