@@ -40,6 +40,7 @@ class Serve(Message, kw_only=True):
     contact_time: Seconds
     player: str
     side: Side | None
+    hand: Hand = "right"
     # The top of the reach and the greatest speed, of the racket's head or else of the hand.
     contact_height: float
     speed: float

@@ -35,9 +35,9 @@ SWING_SAMPLES = np.arange(-SWING_CONTACT, 51)
 PLAIN_CHANNELS = 6
 FUZZY_CHANNELS = PLAIN_CHANNELS + 9
 _NODE_COUNT = len(NODES)
-_TRIANGLES = ((LEFT_ANKLE, SPINE, RIGHT_ANKLE), (LEFT_WRIST, HEAD, RIGHT_WRIST))
+TRIANGLES = ((LEFT_ANKLE, SPINE, RIGHT_ANKLE), (LEFT_WRIST, HEAD, RIGHT_WRIST))
 # Size is the length of these bones on both sides, which rigs agree on better than any one bone.
-_CHAIN = (LEFT_WRIST, LEFT_ELBOW, LEFT_SHOULDER, LEFT_HIP, LEFT_KNEE, LEFT_ANKLE)
+SIZE_CHAIN = (LEFT_WRIST, LEFT_ELBOW, LEFT_SHOULDER, LEFT_HIP, LEFT_KNEE, LEFT_ANKLE)
 _ADULT_CHAIN = 1.85
 
 
@@ -96,8 +96,8 @@ def normalise(poses: np.ndarray, mirror: bool) -> np.ndarray:
     for pose in range(POSES):
         height += (poses[pose, LEFT_HIP, 2] + poses[pose, RIGHT_HIP, 2]) / (2 * POSES)
         for right in range(2):
-            for bone in range(len(_CHAIN) - 1):
-                chain += _span(poses, pose, _CHAIN[bone] + right, _CHAIN[bone + 1] + right)
+            for bone in range(len(SIZE_CHAIN) - 1):
+                chain += _span(poses, pose, SIZE_CHAIN[bone] + right, SIZE_CHAIN[bone + 1] + right)
     scale = _ADULT_CHAIN * 2 * POSES / chain
     for pose in range(POSES):
         x = (poses[pose, LEFT_HIP, 0] + poses[pose, RIGHT_HIP, 0]) / 2
@@ -153,7 +153,7 @@ def active_features(poses: np.ndarray, nodes: np.ndarray) -> np.ndarray:
     The features are each node's speed and acceleration, and the sides and angle cosines of the
     triangles ankle-spine-ankle and wrist-head-wrist.
     """
-    pooled = np.zeros((2 * len(nodes) + 6 * len(_TRIANGLES), 2), np.float32)
+    pooled = np.zeros((2 * len(nodes) + 6 * len(TRIANGLES), 2), np.float32)
     for frame in range(1, FRAMES):
         pose = 2 * frame + 1
         for column, node in enumerate(nodes):
@@ -165,7 +165,7 @@ def active_features(poses: np.ndarray, nodes: np.ndarray) -> np.ndarray:
             _pool(pooled, 2 * column, math.sqrt(speed))
             _pool(pooled, 2 * column + 1, math.sqrt(change))
         row = 2 * len(nodes)
-        for p, q, r in _TRIANGLES:
+        for p, q, r in TRIANGLES:
             a, b, c = _span(poses, pose, q, r), _span(poses, pose, r, p), _span(poses, pose, p, q)
             for _ in range(3):
                 _pool(pooled, row, a)

@@ -12,7 +12,7 @@ from streamer.messages.motion import Markers, Serve, Skeleton, Stroke, Swing
 from streamer.messages.system import Status
 from streamer.messages.tracking import Lineup
 from streamer.motion import serves
-from streamer.motion.assembly import LOOK_AHEAD, RATE, excerpt
+from streamer.motion.assembly import LOOK_AHEAD, RATE, excerpt, node_speed
 from streamer.motion.features import SWING_CONTACT, SWING_SAMPLES, face_forward, poses_at
 from streamer.motion.graph import EDGES, LEFT_WRIST, NODES, RACKET_HANDLE, SPINE
 from streamer.motion.marker_sets import Rig, load_set, recognise
@@ -36,16 +36,16 @@ class Motion(Processor):
         self.models = {"strokes": settings.stroke_model or SHIPPED / "strokes.onnx"}
         self.stroke_model = StrokeModel(self.models["strokes"], settings.providers)
         self.serve_model: serves.ServeModel | None = None
-        if settings.serve_model or settings.simulated_serves:
-            path = self.models["serve"] = settings.serve_model or SHIPPED / "serve.onnx"
+        if path := settings.serve_model:
+            self.models["serve"] = path
             self.serve_model = serves.ServeModel(path, settings.providers)
             if self.serve_model.simulated and not settings.simulated_serves:
                 raise StreamerError(
                     f"{path} was trained on simulated serves, and says nothing of real players. "
                     "To use it anyway, set motion.simulated_serves = true"
                 )
-        for path in settings.marker_sets:
-            load_set(path)
+        for marker_set in settings.marker_sets:
+            load_set(marker_set)
         self.roster = Roster(settings)
         self.subjects: dict[tuple[str, str], Subject] = {}
         # The labels and the complaint of each subject that fits no marker set.
@@ -79,6 +79,7 @@ class Motion(Processor):
         subject = Subject(first, Rig("", np.ones((len(NODES), 1))), [], self._new_spotter())
         subject.take(first)
         subject.has_peak(1)
+        node_speed(subject.ring, LEFT_WRIST, 0, 1)
         self.stroke_model.chances(poses_at(subject.ring, 0, 1, 1.0), "right")
 
     def status(self) -> Status:
@@ -91,7 +92,7 @@ class Motion(Processor):
         return Status(problem=problems[0] if problems else None, facts=facts)
 
     def _new_spotter(self) -> Spotter:
-        return Spotter(self.stroke_model, self.settings.threshold)
+        return Spotter(self.stroke_model, self.settings)
 
     def _restart(self, message: Markers) -> Iterator[Message]:
         key = message.source, message.subject
@@ -167,6 +168,7 @@ class Motion(Processor):
             contact_time=subject.time_of(found.sample),
             player=who.player,
             side=who.side,
+            hand=found.hand,
             **serves.measure(nodes, serves.HISTORY)._asdict(),
             **prediction._asdict(),
             simulated=bool(model and model.simulated and any(prediction)),

@@ -70,13 +70,13 @@ class Inputs(msgspec.Struct, kw_only=True):
     """The card's settings."""
 
     markers: list[str]
-    # False for data without marker names, which then go by their order.
-    named: bool
+    # For data without marker names: the rig's number of markers, which then go by their order.
+    unnamed_rig: int | None = None
     window: Window
     # The servers' hands, if known. Other servers get no prediction.
     hands: list[Hand] = []
     # The outputs that beat their baseline on held-out serves. Only these are published.
-    trusted: list[Literal["outcome", "landing"]]
+    trusted: list[Literal["outcome", "landing"]] = []
 
 
 def reach_top(markers: np.ndarray, peak: int) -> float:
@@ -132,8 +132,8 @@ class ServeModel:
     def columns(self, names: Sequence[str]) -> list[int]:
         """Where the model's markers are among a rig's. Empty if the rig lacks any of them."""
         wanted = self.inputs.markers
-        if not self.inputs.named:
-            return list(range(len(names))) if len(names) == len(wanted) else []
+        if len(names) == self.inputs.unnamed_rig:
+            names = [f"M{column + 1}" for column in range(len(names))]
         keys = [label_key(name) for name in names]
         found = [keys.index(key) for key in map(label_key, wanted) if key in keys]
         return found if len(found) == len(wanted) else []

@@ -1,7 +1,9 @@
 """The stroke network, and the choice of which wrist-speed peaks are strokes."""
 
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple, get_args
 
 import msgspec
@@ -11,16 +13,26 @@ from streamer.court import Hand
 from streamer.errors import StreamerError
 from streamer.inference import open_session, read_card
 from streamer.messages.motion import StrokeKind
-from streamer.motion.assembly import RATE
+from streamer.motion.assembly import RATE, node_speed
 from streamer.motion.features import active_features, graph_features, normalise, poses_at
-from streamer.motion.graph import NODES
+from streamer.motion.graph import NODES, WRISTS
+from streamer.motion.settings import MotionSettings
 
 # The network's classes are these, then "none".
 KINDS: tuple[StrokeKind, ...] = get_args(StrokeKind)
+_FAMILIES = [
+    (KINDS.index(a), KINDS.index(b))
+    for a, b in (
+        ("forehand", "forehand_volley"),
+        ("backhand", "backhand_volley"),
+        ("serve", "smash"),
+    )
+]
 REFRACTORY = round(0.8 * RATE)
 # The evidence for the right hand, in strokes: where it starts, and the most that can build up.
 FIRST_LEAN = 0.1
 FULL_LEAN = 2.5
+SPEEDS_KEPT = 7
 
 
 class Inputs(msgspec.Struct):
@@ -65,12 +77,18 @@ class Found(NamedTuple):
     confidence: float
 
 
+def _likeliest_family(chances: list[float]) -> float:
+    """Doubt between a stroke and its volley is still a stroke. Doubt between all kinds is not."""
+    return max(chances[a] + chances[b] for a, b in _FAMILIES)
+
+
 class Spotter:
     """Judges one subject's peaks, and learns their playing hand from them."""
 
-    def __init__(self, model: StrokeModel, threshold: float) -> None:
+    def __init__(self, model: StrokeModel, settings: MotionSettings) -> None:
         self.model = model
-        self.threshold = threshold
+        self.settings = settings
+        self.speeds = {kind: deque[float](maxlen=SPEEDS_KEPT) for kind in KINDS}
         self.lean = FIRST_LEAN
         self.quiet_until = 0
 
@@ -81,16 +99,23 @@ class Spotter:
             return None
         poses = poses_at(ring, sample, count, 1.0)
         chances = self.model.chances(poses, hand)
-        chance = sum(chances)
-        if chance < self.threshold:
+        chance = _likeliest_family(chances)
+        if chance < self.settings.threshold:
             return None
         if known is None:
             # Both wrists peak in a two-handed stroke, so ask which of them leads.
-            rival = sum(self.model.chances(poses, "left" if hand == "right" else "right"))
+            rival = _likeliest_family(
+                self.model.chances(poses, "left" if hand == "right" else "right")
+            )
             sign = 1 if hand == "right" else -1
             self.lean = min(max(self.lean + sign * (chance - rival), -FULL_LEAN), FULL_LEAN)
             if sign * self.lean < 0:
                 return None
-        self.quiet_until = sample + REFRACTORY
         best = max(chances)
-        return Found(sample, hand, KINDS[chances.index(best)], round(best, 3))
+        kind = KINDS[chances.index(best)]
+        speeds = self.speeds[kind]
+        speeds.append(node_speed(ring, WRISTS[hand], sample, count))
+        if speeds[-1] < self.settings.rehearsal * median(speeds):
+            return None
+        self.quiet_until = sample + REFRACTORY
+        return Found(sample, hand, kind, round(best, 3))

@@ -56,9 +56,11 @@ class Drill:
 def load_drills(
     folder: Path, motion: MotionSettings | None = None, mocap: MocapSettings = files.DEFAULTS
 ) -> list[Drill]:
-    """Every take named PLAYER_KIND... or KIND/PLAYER..., less repeats and unreadable ones."""
-    by_player = defaultdict(list)
-    seen = set()
+    """Every readable take named PLAYER_KIND... or KIND/PLAYER..., less any that is there twice.
+
+    A repeated take has two names, and nothing says which of them is right.
+    """
+    copies = defaultdict(list)
     for path, player, kind in _labelled(folder):
         try:
             take = max(files.load(path, mocap).subjects().values(), key=lambda t: len(t.names))
@@ -66,8 +68,14 @@ def load_drills(
         except StreamerError as error:
             log.warning("left out %s: %s", path.name, error)
             continue
-        if (digest := hashlib.sha256(take.points.tobytes()).digest()) not in seen:
-            seen.add(digest)
+        copies[hashlib.sha256(take.points.tobytes()).digest()].append(
+            (player, path, kind, rig, take)
+        )
+    by_player = defaultdict(list)
+    for (player, path, kind, rig, take), *repeats in copies.values():
+        if repeats:
+            log.warning("left out %s and %s: they are the same take", path, repeats[0][1])
+        else:
             nodes = resample(take.times, take.points, rig.weights)
             by_player[player].append((path, kind, rig.name, take, nodes))
     if not by_player:

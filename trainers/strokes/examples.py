@@ -9,6 +9,7 @@ from streamer.motion import graph
 from streamer.motion.assembly import LOOK_AHEAD, RATE, next_peak
 from streamer.motion.features import POSES, normalise, poses_at
 from streamer.motion.strokes import KINDS
+from streamer.motion.takes import wrist_speed
 from trainers.strokes.data import Drill
 from trainers.strokes.idle import idle_motion
 
@@ -17,6 +18,10 @@ NONE = len(KINDS)
 SAME_STROKE = 0.25
 CLEAR_OF_STROKE = 0.35
 CLEAR_OF_JITTERY_STROKE = 0.6
+# A peak this many seconds from any stroke, with this share of a stroke's speed, may be a gentle
+# stroke of its own, and is left out.
+OWN_SWING = 1.2
+DOUBTFUL_SPEED = 0.38
 IDLE_TAKES = 120
 _LEGS = slice(graph.LEFT_KNEE, graph.RIGHT_ANKLE + 1)
 # [node, bone]: the bones between the spine and each node. A bone is named by its outer node.
@@ -56,17 +61,21 @@ def _of_drill(drill: Drill) -> Iterator[Example]:
     left_handed, label = drill.hand == "left", KINDS.index(drill.kind)
     clear = CLEAR_OF_JITTERY_STROKE if drill.jittery else CLEAR_OF_STROKE
     trust = 0.35 if drill.jittery else 1.0
-    for contact in drill.contacts:
-        yield Example(drill.nodes, round(contact * RATE), left_handed, label, trust / 2)
+    speed = wrist_speed(drill.nodes, drill.hand)
+    contacts = np.round(drill.contacts * RATE).astype(int)
+    for contact in contacts.tolist():
+        yield Example(drill.nodes, contact, left_handed, label, trust / 2)
+        yield Example(drill.nodes, contact, not left_handed, NONE, 0.15)
+    brisk = DOUBTFUL_SPEED * np.median(speed[contacts]) if len(contacts) else np.inf
     for sample, left in _peaks(drill.nodes):
-        away = np.abs(drill.contacts - sample / RATE).min(initial=np.inf)
+        away = np.abs(contacts - sample).min(initial=len(speed)) / RATE
         if left != left_handed:
-            weight = 0.3 if away <= SAME_STROKE else 0.08
-            yield Example(drill.nodes, sample, left, NONE, trust * weight)
+            weight = 0.15 if away <= SAME_STROKE else 0.08 * trust
+            yield Example(drill.nodes, sample, left, NONE, weight)
         elif away <= SAME_STROKE:
             yield Example(drill.nodes, sample, left, label, trust / 2)
-        elif away > clear:
-            yield Example(drill.nodes, sample, left, NONE, 0.03 if drill.jittery else 0.25)
+        elif away > clear and (away < OWN_SWING or speed[sample] < brisk):
+            yield Example(drill.nodes, sample, left, NONE, 0.03 if drill.jittery else 0.2)
 
 
 def plain_poses(examples: list[Example]) -> np.ndarray:
@@ -78,7 +87,7 @@ def plain_poses(examples: list[Example]) -> np.ndarray:
 def varied_poses(examples: list[Example], random: np.random.Generator) -> np.ndarray:
     """[example, pose, node, xyz], as another body, rig, tempo and footwork might have made them."""
     count = len(examples)
-    paces = np.exp(random.normal(0, 0.12, count)).tolist()
+    paces = np.exp(random.normal(-0.04, 0.19, count)).tolist()
     shifts = random.integers(-4, 5, count).tolist()
     # Now and then the take ends soon after contact.
     ends = np.where(random.random(count) < 0.04, random.integers(5, LOOK_AHEAD, count), RATE)

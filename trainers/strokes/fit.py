@@ -1,7 +1,7 @@
 """Fits the network to drills, and writes it with its card."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -14,12 +14,14 @@ from streamer.motion.graph import BODY, NODES
 from streamer.motion.strokes import KINDS, Encoder, Inputs
 from trainers.export import export_onnx
 from trainers.strokes.data import Drill
-from trainers.strokes.examples import NONE, examples_of, plain_poses, varied_poses
+from trainers.strokes.examples import NONE, Example, examples_of, plain_poses, varied_poses
 from trainers.strokes.network import StrokeNetwork
 
-STEPS = 1500
+Variant = Literal["plain", "fuzzy", "logistic"]
+
+STEPS = 2000
 BATCH = 64
-FUZZY = True
+DEFAULT_VARIANT: Variant = "fuzzy"
 KNOT_PERCENTILES = (10, 35, 65, 90)
 CREDITS = {
     "bvh": "Tennis-MoCap (Pulgarin-Giraldo et al. 2017, doi:10.1007/978-3-319-52277-7_38), "
@@ -32,7 +34,7 @@ def fit(
     drills: list[Drill],
     path: Path,
     *,
-    fuzzy: bool = FUZZY,
+    variant: Variant = DEFAULT_VARIANT,
     steps: int = STEPS,
     seed: int = 0,
     scores: dict[str, Any] | None = None,
@@ -46,20 +48,22 @@ def fit(
     weights = np.array([example.weight for example in examples])
     chances = weights / weights.sum()
 
-    def draw(count: int) -> list:
+    def draw(count: int) -> list[Example]:
         return [examples[index] for index in random.choice(len(examples), count, p=chances)]
 
     typical = plain_poses(draw(1000))
-    inputs = _inputs(drills, typical, fuzzy)
+    inputs = _inputs(drills, typical, fuzzy=variant != "plain")
     encode = Encoder(inputs)
 
     def tensors(poses: np.ndarray) -> list[torch.Tensor]:
         return [torch.from_numpy(np.stack(part)) for part in zip(*map(encode, poses), strict=True)]
 
     graph, active = tensors(typical)
-    network = StrokeNetwork(inputs.nodes, graph, active, NONE + 1)
+    network = StrokeNetwork(inputs.nodes, graph, active, NONE + 1, linear=variant == "logistic")
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=steps)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, 1e-3 if variant == "logistic" else 6e-3, total_steps=steps
+    )
     drawn = draw(steps * BATCH)
     for step in range(steps):
         batch = drawn[step * BATCH : (step + 1) * BATCH]

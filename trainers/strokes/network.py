@@ -7,6 +7,7 @@ from streamer.motion.features import FRAMES
 from streamer.motion.graph import EDGES, NODES
 
 WIDTHS = (32, 64, 64)
+SUMMARY = 64
 
 
 def adjacency(nodes: list[str]) -> Tensor:
@@ -39,30 +40,40 @@ class Block(nn.Module):
 
 
 class StrokeNetwork(nn.Module):
-    def __init__(self, nodes: list[str], graph: Tensor, active: Tensor, classes: int) -> None:
-        """`graph` and `active` are training inputs, by which all inputs are standardised."""
+    def __init__(
+        self, nodes: list[str], graph: Tensor, active: Tensor, classes: int, linear: bool
+    ) -> None:
+        """`graph` and `active` are training inputs, by which all inputs are standardised.
+
+        `linear` leaves only the last layer, which is the logistic regression baseline.
+        """
         super().__init__()
         self.register_buffer("graph_mean", graph.mean(dim=(0, 1)))
         self.register_buffer("graph_scale", 1 / graph.std(dim=(0, 1, 2)).clamp(min=1e-3))
         self.register_buffer("active_mean", active.mean(dim=0))
         self.register_buffer("active_scale", 1 / active.std(dim=0).clamp(min=1e-3))
         widths = (graph.shape[3], *WIDTHS)
-        self.blocks = nn.Sequential(
-            *(Block(adjacency(nodes), *widths[i : i + 2]) for i in range(len(WIDTHS)))
+        self.summarise = (
+            nn.Sequential(nn.Flatten())
+            if linear
+            else nn.Sequential(
+                *(Block(adjacency(nodes), *widths[i : i + 2]) for i in range(len(WIDTHS))),
+                # The paper's mean over nodes and frames forgets which limb moved when: keep both.
+                nn.Flatten(),
+                nn.Dropout(0.2),
+                nn.Linear((FRAMES >> len(WIDTHS)) * len(nodes) * WIDTHS[-1], SUMMARY),
+                nn.BatchNorm1d(SUMMARY),
+                nn.ReLU(),
+            )
         )
-        # The paper's mean over nodes and frames forgets which limb moved when, so both are kept.
-        self.squeeze = nn.Sequential(
-            nn.Flatten(),
-            nn.Dropout(0.2),
-            nn.Linear((FRAMES >> len(WIDTHS)) * len(nodes) * WIDTHS[-1], 64),
-            nn.BatchNorm1d(64),
-            nn.ReLU(),
+        summary = graph[0].numel() if linear else SUMMARY
+        self.classify = nn.Sequential(
+            nn.Dropout(0.2), nn.Linear(summary + active.shape[1], classes)
         )
-        self.classify = nn.Sequential(nn.Dropout(0.2), nn.Linear(64 + active.shape[1], classes))
 
     def forward(self, graph: Tensor, active: Tensor) -> Tensor:
         """Logits in training, and probabilities afterwards."""
-        summary = self.squeeze(self.blocks((graph - self.graph_mean) * self.graph_scale))
+        summary = self.summarise((graph - self.graph_mean) * self.graph_scale)
         active = 0.3 * (active - self.active_mean) * self.active_scale
         logits = self.classify(torch.cat([summary, active], dim=1))
         return logits if self.training else logits.softmax(dim=1)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from trainers.strokes.examples import SAME_STROKE
 
 MAIN_KINDS = ("forehand", "backhand", "serve")
 GROUND_STROKES = ("forehand", "backhand")
+Output = TypeVar("Output")
 
 
 class Result(NamedTuple):
@@ -30,27 +31,18 @@ class Result(NamedTuple):
         return list(nearest.values())
 
 
-def frames(take: Take, points: np.ndarray | None = None) -> Iterator[Markers]:
-    points = take.points if points is None else points
-    for time, frame in zip(take.times.tolist(), points, strict=True):
-        yield Markers(time=time, names=take.names, parts=(frame.data,))
+def frames(names: tuple[str, ...], times: np.ndarray, points: np.ndarray) -> Iterator[Markers]:
+    for time, frame in zip(times.tolist(), np.ascontiguousarray(points, np.float32), strict=True):
+        yield Markers(time=time, names=names, parts=(frame.data,))
 
 
-def spot(motion: Motion, messages: Iterable[Markers]) -> list[Stroke]:
+def outputs_of(kind: type[Output], motion: Motion, messages: Iterable[Markers]) -> list[Output]:
     outputs = [output for message in messages for output in motion.handle(message)]
-    return [output for output in (*outputs, *motion.finish()) if isinstance(output, Stroke)]
+    return [output for output in (*outputs, *motion.finish()) if isinstance(output, kind)]
 
 
-def occluded(take: Take, random: np.random.Generator, share: float = 0.1) -> np.ndarray:
-    """The take's points with this share hidden, in bursts of 0.05 to 0.5 s."""
-    points = take.points.copy()
-    for marker in range(points.shape[1]):
-        hidden = np.zeros(len(points), bool)
-        while hidden.mean() < share:
-            start = random.integers(len(points))
-            hidden[start : start + max(1, round(random.uniform(0.05, 0.5) * take.rate))] = True
-        points[hidden, marker] = np.nan
-    return points
+def spot(motion: Motion, take: Take) -> list[Stroke]:
+    return outputs_of(Stroke, motion, frames(take.names, take.times, take.points))
 
 
 def event_f1(results: list[Result], kinds: tuple[str, ...] = MAIN_KINDS) -> float:
