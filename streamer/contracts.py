@@ -1,6 +1,7 @@
 """What a worker is: a synchronous processor, or an async service that holds a port to the bus."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping
+from pathlib import Path
 from typing import ClassVar, Protocol
 
 import msgspec
@@ -20,6 +21,8 @@ class Processor:
     """
 
     inputs: ClassVar[tuple[type[Message], ...]] = ()
+    # The model files in use, by task.
+    models: Mapping[str, Path] = {}
 
     def handle(self, message: Message) -> Iterable[Message]:
         """Each output is delivered before the next is asked for: yield the urgent ones first."""

@@ -1,6 +1,5 @@
 """Models: an ONNX file, and beside it a JSON card that says what it is."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -54,8 +53,3 @@ def open_session(model: Path, providers: Sequence[str] = ()) -> onnxruntime.Infe
         return onnxruntime.InferenceSession(model, options, providers or ["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no base class.
         raise StreamerError(f"cannot load the model {model}: {error}") from error
-
-
-def model_id(model: Path) -> str:
-    with model.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]

@@ -33,3 +33,6 @@ class Envelope(msgspec.Struct, gc=False):
 
     def at_present(self) -> Message:
         return self.message.shifted(-self.via.lead)
+
+    def again(self) -> "Envelope":
+        return Envelope(self.message, self.via, restored=True)

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from msgspec import Meta
 
 from streamer.contracts import Settings
+from streamer.errors import StreamerError
 from streamer.secrets import Secret
 
 Transport = Literal["zeromq", "mqtt"]
@@ -17,7 +18,7 @@ def is_local(address: str) -> bool:
     """Whether only this host can reach a ZeroMQ address."""
     url = urlsplit(address)
     if url.scheme not in ("tcp", "ipc") or (url.scheme == "tcp" and ":" not in url.netloc):
-        raise ValueError(f"{address!r} is not an address such as tcp://127.0.0.1:5555")
+        raise StreamerError(f"{address!r} is not an address such as tcp://127.0.0.1:5555")
     try:
         return url.scheme == "ipc" or ipaddress.ip_address(url.hostname or "").is_loopback
     except ValueError:
@@ -39,12 +40,16 @@ class ZeroMqSettings(Settings, kw_only=True, frozen=True):
     def __post_init__(self) -> None:
         for address in self.connect:
             is_local(address)
-        for address in filter(None, (self.inputs, self.outputs, self.link)):
-            if not (is_local(address) or self.keys or self.trusted_network):
-                raise ValueError(
-                    f"anyone on the network could use {address}: set `keys` to a folder made by "
-                    "`streamer keys`, or state `trusted_network = true`"
-                )
+        for listening in (self.inputs, self.outputs, self.link):
+            self.check_address(listening)
+
+    def check_address(self, address: str | None) -> None:
+        """Refuse to listen where strangers could connect, unless the config has allowed for it."""
+        if address and not (is_local(address) or self.keys or self.trusted_network):
+            raise StreamerError(
+                f"anyone on the network could use {address}: set `zeromq.keys` to a folder made "
+                "by `streamer keys`, or state `zeromq.trusted_network = true`"
+            )
 
 
 class MqttSettings(Settings, kw_only=True, frozen=True):

@@ -49,14 +49,6 @@ class Health(Message, kw_only=True):
     workers: dict[str, Status]
 
 
-class Report(Message, kw_only=True):
-    """A process's statuses by worker, for `Health`."""
-
-    stream = Stream("report", "internal", latest=1)
-
-    workers: dict[str, Status]
-
-
 class Session(Message, kw_only=True):
     """The processors have started afresh, with this config (less secrets) and these models."""
 

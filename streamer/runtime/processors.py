@@ -1,7 +1,8 @@
 """The processors that a config asks for. Each is imported only where it runs."""
 
+import hashlib
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from streamer.config import Config
@@ -12,6 +13,7 @@ from streamer.messages.motion import Markers, Swing
 from streamer.messages.tracking import Ball
 from streamer.messages.video import Frame, Jpeg
 from streamer.messages.vision import Silhouette, Track
+from streamer.runtime.router import Worker
 
 CORE = "core"
 
@@ -44,3 +46,12 @@ PROCESSORS = {
         "steering.processor.Steering", ("steering", "heads"), (Track, Ball, Forecast)
     ),
 }
+
+
+def model_ids(workers: Iterable[Worker]) -> dict[str, str]:
+    """A digest of each model file in use, by task."""
+    ids = {}
+    for worker in workers:
+        for task, path in (worker.processor.models if worker.processor else {}).items():
+            ids[task] = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+    return ids

@@ -53,7 +53,8 @@ class Router:
 
     def dispatch(self, envelope: Envelope) -> None:
         self._spread(envelope)
-        self._catch_up()
+        while self._deferred:
+            self._catch_up()
 
     def finish(self, via: Via) -> None:
         for worker in self.workers:
@@ -75,7 +76,7 @@ class Router:
         """What a processor that has just been built needs to know."""
         for kept in list(self.kept.values()):
             if type(kept.message) in worker.inputs:
-                yield Envelope(kept.message, kept.via, restored=True)
+                yield kept.again()
 
     def _takers_of(self, kind: type[Message]) -> list[Worker]:
         if kind not in self._takers:

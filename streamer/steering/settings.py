@@ -17,7 +17,7 @@ PortNumber = Annotated[int, Meta(ge=0, le=65535)]
 
 PORTS = {"visca": 52381, "visca-udp": 1259, "visca-tcp": 5678, "onvif": 80, "virtual": 0}
 # Where a virtual or simulated head stands unless told: high behind the near baseline.
-GANTRY = (-26.0, 0.0, 6.0)
+GANTRY = (-28.0, 0.0, 5.0)
 
 
 class SteeringSettings(Settings, kw_only=True, frozen=True):
@@ -84,6 +84,10 @@ class HeadSettings(Settings, kw_only=True, frozen=True):
     @property
     def address(self) -> tuple[str, int]:
         return self.host, self.port or PORTS[self.protocol]
+
+    @property
+    def is_real(self) -> bool:
+        return self.protocol != "virtual" and not self.simulated
 
     @property
     def on_loopback(self) -> bool:

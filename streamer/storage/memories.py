@@ -14,6 +14,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from streamer.errors import StreamerError
 from streamer.messages.memory import Entry, Kind
+from streamer.names import spelling
 from streamer.storage.schema import VERSION, counters, entries, erasures, sqlite_engine, tables
 
 Row = dict[str, Any]
@@ -53,13 +54,14 @@ class MemoryStore:
                 stamp = self._stamp()
                 data = msgspec.json.encode(entry.data, order="sorted").decode()
                 row.update(data=data, stored=entry.stored or stamp, changed=stamp)
-                rows[entry.player, entry.kind, entry.match, entry.point, entry.strike] = row
+                row.update(player=spelling(entry.player), name=entry.player)
+                rows[row["player"], entry.kind, entry.match, entry.point, entry.strike] = row
             self._upsert(db, entries, list(rows.values()), revision, "data", ("data", "changed"))
         return revision
 
     def recall(self, player: str, kind: Kind = "shot", limit: int | None = None) -> list[Entry]:
         """A player's newest entries, oldest first."""
-        query = sql.select(entries.c.data, *ORDER).filter_by(player=player, kind=kind)
+        query = sql.select(entries.c.data, *ORDER).filter_by(player=spelling(player), kind=kind)
         with self._transaction() as db:
             rows = db.execute(query.order_by(*map(sql.desc, ORDER)).limit(limit)).all()
         read = msgspec.json.decode
@@ -75,12 +77,14 @@ class MemoryStore:
         """Everyone with a log, and their number of shots."""
         shots = sql.func.count().filter(entries.c.kind == "shot")
         with self._transaction() as db:
-            rows = db.execute(sql.select(entries.c.player, shots).group_by(entries.c.player))
+            rows = db.execute(
+                sql.select(sql.func.min(entries.c.name), shots).group_by(entries.c.player)
+            )
             return dict(sorted((player, count) for player, count in rows))
 
     def matches(self, player: str) -> dict[str, int]:
         """The player's matches, oldest first, and the entries from each."""
-        query = sql.select(entries.c.match, sql.func.count()).filter_by(player=player)
+        query = sql.select(entries.c.match, sql.func.count()).filter_by(player=spelling(player))
         query = query.group_by(entries.c.match).order_by(sql.func.min(entries.c.stored))
         with self._transaction() as db:
             return {row[0]: row[1] for row in db.execute(query)}
@@ -88,19 +92,20 @@ class MemoryStore:
     def forget(self, player: str, match: str | None = None) -> None:
         """Erase a player, or one of their matches, here and in every store that copies this one."""
         with self._writing() as (db, revision):
-            self._erase(db, [self._erasure(db, player, match)], revision)
+            self._erase(db, [self._erasure(db, spelling(player), match)], revision)
         if self._engine.name == "sqlite":
             with self._transaction() as db:
                 db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def reassign(self, match: str, owners: dict[str, str]) -> None:
         """File a match under other names. Two players may swap."""
+        owners = {spelling(old): new for old, new in owners.items()}
         query = sql.select(entries).filter_by(match=match).where(entries.c.player.in_(owners))
         with self._writing() as (db, revision):
-            rows = db.execute(query).mappings().all()
+            rows = [{**row, "name": owners[row["player"]]} for row in db.execute(query).mappings()]
             self._erase(db, [self._erasure(db, player, match) for player in owners], revision)
             stamp = self._stamp()
-            moved = [{**row, "player": owners[row["player"]], "changed": stamp} for row in rows]
+            moved = [row | {"player": spelling(row["name"]), "changed": stamp} for row in rows]
             self._upsert(db, entries, moved, revision, "data", ("data", "changed"))
 
     def revision(self) -> int:

@@ -23,11 +23,13 @@ counters = sql.Table(
 entries = sql.Table(
     "streamer_entries",
     tables,
+    # `names.spelling` of the name, so that every feed's spelling finds the same log.
     sql.Column("player", sql.Text, primary_key=True),
     sql.Column("kind", sql.Text, primary_key=True),
     sql.Column("match", sql.Text, primary_key=True),
     sql.Column("point", sql.Text, primary_key=True),
     sql.Column("strike", sql.Integer, primary_key=True),
+    sql.Column("name", sql.Text, nullable=False),
     sql.Column("data", sql.Text, nullable=False),
     # Unix times of the first and the last write. The first orders the log; the last settles
     # which of two courts is right.

@@ -22,6 +22,7 @@ from streamer.bus.envelope import Envelope
 from streamer.errors import StreamerError
 from streamer.messages.base import Message
 from streamer.messages.table import STREAMS, topics
+from streamer.messages.tracking import Lineup
 from streamer.storage.recording.layout import METADATA, NANOSECONDS, SUFFIX, VERSION, part_path
 
 # What came from the court, as against what the workers made of it or told the heads.
@@ -59,6 +60,8 @@ class Recording:
         """The same, timed from the start of the recording."""
         last = offset
         for envelope in self.envelopes(wanted, offset):
+            if isinstance(envelope.message, Lineup) and envelope.message.derived:
+                continue
             message = envelope.message.shifted(-self.start)
             if envelope.restored or message.time < 0:
                 message = msgspec.structs.replace(message, time=last)
@@ -96,9 +99,7 @@ class Recording:
             (envelope.message.stream.topic, envelope.message.key): envelope
             for _, envelope in (self._decoded(kept, until=moment) if kept else ())
         }
-        return [
-            Envelope(envelope.message, envelope.via, restored=True) for envelope in last.values()
-        ]
+        return [envelope.again() for envelope in last.values()]
 
     def _decoded(
         self, wanted: Collection[str] | None, since: float = 0.0, until: float | None = None
@@ -140,7 +141,7 @@ def read(path: Path) -> Iterator[Message]:
 def describe(path: Path) -> dict[str, Any]:
     recording = Recording(path)
     seconds, counts = recording.contents()
-    return {"seconds": seconds, "parts": len(recording.parts), "topics": counts}
+    return {"duration": seconds, "parts": len(recording.parts), "topics": counts}
 
 
 def without_later_parts(paths: Sequence[Path]) -> list[Path]:

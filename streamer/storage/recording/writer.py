@@ -18,6 +18,8 @@ from streamer.storage.settings import RecordingSettings
 if TYPE_CHECKING:
     from streamer.storage.recording.h264 import Encoder
 
+FLUSH_SECONDS = 0.5
+
 
 class RecordingWriter:
     def __init__(self, path: Path, settings: RecordingSettings) -> None:
@@ -25,6 +27,7 @@ class RecordingWriter:
         self._settings = settings
         self._id = uuid.uuid4().hex
         self._part = 0
+        self.count = 0
         self._last_time = 0.0
         # Each part begins with these, so that it can be read alone.
         self._kept: dict[tuple[str, str], Envelope] = {}
@@ -38,10 +41,10 @@ class RecordingWriter:
 
     def write(self, envelope: Envelope, now: float) -> None:
         message = envelope.message
+        self.count += 1
         self._last_time = max(self._last_time, now)
         if message.stream.kept or isinstance(message, Session):
-            again = Envelope(message, envelope.via, restored=True)
-            self._kept[message.stream.topic, message.key] = again
+            self._kept[message.stream.topic, message.key] = envelope.again()
         if not isinstance(message, Frame) or self._settings.video == "raw":
             self._add(message.stream.topic, wire.encode_whole(envelope))
         elif self._settings.video == H264:

@@ -1,0 +1,1 @@
+"""The demo: the real service, fed by the simulated match."""

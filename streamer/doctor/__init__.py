@@ -1,0 +1,1 @@
+"""Checks a court's set-up, and says how to mend it."""

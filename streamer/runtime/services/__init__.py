@@ -1,0 +1,1 @@
+"""The services that join the bus to disks, brokers and databases."""
