@@ -41,7 +41,7 @@ class Frame(Message, kw_only=True):
 
     def __post_init__(self) -> None:
         check_size(self.width, self.height)
-        self._layout()
+        self.layout()
 
     def planes(self) -> "tuple[np.ndarray, ...]":
         """Uncopied uint8 views, [row, byte], with the padding left out.
@@ -52,7 +52,7 @@ class Frame(Message, kw_only=True):
 
         return tuple(
             np.ndarray((rows, length), np.uint8, part, offset, (stride, 1))
-            for part, offset, rows, length, stride in self._layout()
+            for part, offset, rows, length, stride in self.layout()
         )
 
     def _shapes(self) -> tuple[tuple[int, int], ...]:
@@ -67,7 +67,7 @@ class Frame(Message, kw_only=True):
                 return ((height, width),)
         return ((height, 3 * width),)
 
-    def _layout(self) -> list[tuple[memoryview, int, int, int, int]]:
+    def layout(self) -> list[tuple[memoryview, int, int, int, int]]:
         """Each plane's part, offset, rows, bytes per row and stride."""
         shapes = self._shapes()
         strides = self.strides or [length for _, length in shapes]

@@ -28,7 +28,7 @@ class Picture(NamedTuple):
     @classmethod
     def of(cls, frame: Frame) -> Self:
         planes, rows = [], []
-        for part, offset, _, _, stride in frame._layout():
+        for part, offset, _, _, stride in frame.layout():
             # Always read-only, so that each kernel is compiled once.
             planes.append(np.frombuffer(part.toreadonly(), np.uint8, offset=offset))
             rows.append(stride)
