@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from streamer.court import Side, opposite, side_of
-from streamer.forecast.rally.rules import distance_out
+from streamer.forecast.rally.rules import BALL_RADIUS, distance_out, touches_net
 from streamer.messages.tracking import (
     Ball,
     Ending,
@@ -22,6 +22,7 @@ MAX_STRIKES = 1000
 ORDER = {"hit": 0, "peak": 0, "net": 1, "bounce": 2}
 # Two reports of one mark this close in time are one event.
 SAME_MOMENT = 0.12
+LONGEST_REBOUND = 2.0
 
 
 class Event(NamedTuple):
@@ -33,6 +34,8 @@ class Event(NamedTuple):
     y: float
     z: float | None
     ball: Ball
+    # By us, in the samples.
+    found: bool = False
 
     def repeats(self, other: "Event") -> bool:
         return self.mark == other.mark and self[2:5] == other[2:5]
@@ -52,6 +55,7 @@ class Point:
     id: str
     # The feed's own id, which may be empty.
     label: str
+    source: str
     lineup: Lineup | None
     score: Score | None
     out_margin: float
@@ -62,6 +66,8 @@ class Point:
     end: RallyEnd | None = None
     # The feed has said that the point is over.
     called: bool = False
+    # The feed numbers its strikes.
+    numbered: bool = False
 
     def holds(self, event: Event) -> bool:
         return any(
@@ -80,8 +86,11 @@ class Point:
         if shot is None:
             shot = self.shots[strike] = Shot(self._side_of(event, strike), event.time)
         known = shot.events.get(event.mark)
-        if known and event.repeats(known):
+        if known and (event.repeats(known) or (event.found and not _is_second(event, known))):
             return
+        if event.mark == "peak" and "bounce" in shot.events:
+            return
+        self.numbered = self.numbered or event.ball.strike is not None
         self.last_time = max(self.last_time, event.time)
         if known and event.mark == "bounce" and not _corrects(event, known, strike < self.strike):
             shot.bounced_twice = True
@@ -96,29 +105,41 @@ class Point:
         if event.mark != "peak":
             yield self._play(event, strike, revised)
 
+    def is_live(self) -> bool:
+        return bool(self.strike) and not self.end and not self.is_decided()
+
     def is_decided(self) -> bool:
         """Whether the flight leaves no doubt that the point is over."""
         shot = self.shots.get(self.strike)
-        return bool(shot and (shot.bounced_twice or self._miss() > self.out_margin))
+        return bool(shot and (shot.bounced_twice or self._miss(self.strike) > self.out_margin))
 
-    def verdict(self) -> Ending:
-        """How the point ended, if nothing more happens."""
+    def expects(self, event: Event) -> bool:
+        """False for a hit so long after the bounce that the ball has been caught or is dead."""
         shot = self.shots.get(self.strike)
-        if shot is None or "bounce" not in shot.events:
-            return "unknown"
-        if self._miss() > 0:
-            return "fault" if self.strike == 1 else "error"
-        return "winner"
+        bounce = shot.events.get("bounce") if shot else None
+        return not (bounce and event.mark == "hit" and event.time - bounce.time > LONGEST_REBOUND)
 
-    def _miss(self) -> float:
-        shot = self.shots[self.strike]
-        bounce, hit = shot.events.get("bounce"), shot.events.get("hit")
-        if bounce is None:
+    def verdict(self) -> tuple[Ending, int]:
+        """How the point ended, if nothing more happens, and with which strike."""
+        # A ball that is only just out is often hit back before the call is heard.
+        strike = self.strike - (self._miss(self.strike - 1) > BALL_RADIUS)
+        miss = self._miss(strike)
+        if miss == -math.inf:
+            return "unknown", strike
+        if miss > 0:
+            return "fault" if strike == 1 else "error", strike
+        net = self.shots[strike].events.get("net")
+        return "let" if strike == 1 and net and touches_net(net.y, net.z) else "winner", strike
+
+    def _miss(self, strike: int) -> float:
+        """Metres by which a shot was out; minus infinity until it lands."""
+        shot = self.shots.get(strike)
+        if shot is None or (bounce := shot.events.get("bounce")) is None:
             return -math.inf
         if side_of(bounce.x) == shot.side:
             return math.inf
-        serve_y = (hit.y if hit else 0.0) if self.strike == 1 else None
-        return distance_out(bounce.x, bounce.y, serve_y)
+        hit = shot.events.get("hit")
+        return distance_out(bounce.x, bounce.y, (hit.y if hit else 0.0) if strike == 1 else None)
 
     def _goes_on(self, event: Event, strike: int) -> bool:
         """Whether a further shot belongs to the point, or is a dead ball knocked away."""
@@ -129,7 +150,7 @@ class Point:
         if event.ball.strike is None:
             return False
         # The feed counts on. One more hit may be a reflex; after two, the bounce was mismeasured.
-        return strike > self.strike + 1 or math.isinf(self._miss())
+        return strike > self.strike + 1 or self._miss(self.strike) == math.inf
 
     def _strike_of(self, event: Event) -> int | None:
         if event.ball.strike is not None:
@@ -204,6 +225,10 @@ class Point:
             misplaced=bool(event.mark == "hit" and incoming and is_misplaced(event.x, incoming.x)),
             revised=revised,
         )
+
+
+def _is_second(event: Event, known: Event) -> bool:
+    return event.mark == "bounce" and event.time - known.time > 2 * SAME_MOMENT
 
 
 def _corrects(bounce: Event, known: Event, is_past: bool) -> bool:

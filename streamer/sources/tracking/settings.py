@@ -42,13 +42,13 @@ class FeedSettings(Settings, kw_only=True, frozen=True):
     records: str | None = None
 
     # Our field = the feed's column or dotted path; several are joined. Empty: the same names.
-    fields: dict[str, str | tuple[str, ...]] = {}  # noqa: RUF012
+    fields: dict[str, str | tuple[str, ...]] = {}
     # Our field = its value in every record.
-    constants: dict[str, str | int | float | bool] = {}  # noqa: RUF012
+    constants: dict[str, str | int | float | bool] = {}
     # For each field, the feed's word = ours. "*" stands for all others, and "" for no value.
-    values: dict[str, dict[str, str | int | float | bool]] = {}  # noqa: RUF012
+    values: dict[str, dict[str, str | int | float | bool]] = {}
     # For a feed that does not say.
-    hands: dict[Name, Hand] = {}  # noqa: RUF012
+    hands: dict[Name, Hand] = {}
 
     # The feed's axes that run along the court, to the left, and up.
     axes: tuple[Axis, Axis, Axis] = ("x", "y", "z")

@@ -30,7 +30,7 @@ def _checked(kind: type[M], fields: dict[str, Any]) -> M:
 
 
 class Translator:
-    """A lineup or a score is sent when it changes. A bad record is a ValueError and changes nothing."""
+    """Sends a lineup or score when it changes. A bad record is a ValueError, and changes nothing."""
 
     def __init__(self, feed: FeedSettings, source: str) -> None:
         self._hands = feed.hands

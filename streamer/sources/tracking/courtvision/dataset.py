@@ -72,7 +72,7 @@ class Match:
 
 
 def matches(folder: Path) -> list[Match]:
-    """The singles matches, in time order. `folder` is the data set, its parent, or its folder of trajectories."""
+    """The singles matches, in time order. `folder` is the data set, or one level off it."""
     homes = (folder, folder / "ball_trajectory", folder / "courtvision" / "ball_trajectory")
     found = sorted(_match(path) for home in homes for path in home.glob(f"*{SUFFIX}.csv"))
     if not found:
