@@ -120,7 +120,8 @@ def _tracking(seed: int, marked: bool) -> Iterator[Message]:
         news: list[Message] = []
         near, far = sorted(point.athletes, key=lambda athlete: athlete.destination[0])
         if ends != (ends := (near.habits.player, far.habits.player)):
-            news.append(Lineup(time=point.ready, match=match, near=ends[0], far=ends[1]))
+            passing = (point.start + point.ready) / 2
+            news.append(Lineup(time=passing, match=match, near=ends[0], far=ends[1]))
         news.append(replace(point.score, time=point.ready))
         news += _samples(point, marked)
         ending, strikes = point.ending, len(point.shots)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import cv2
 import numpy as np
@@ -104,11 +104,15 @@ def _seat_crowd(picture: np.ndarray, camera: Pinhole) -> None:
     seats, shirts = _crowd()
     depth, pixels = camera.homogeneous(seats)[:, 2], camera.project(seats)
     seen = (depth > 8) & (np.abs(pixels / camera.size - 0.5) < 0.55).all(axis=1)
-    for index in np.flatnonzero(seen).tolist():
-        (x, y), radius = pixels[index].astype(int).tolist(), camera.focal / depth[index]
-        cv2.circle(picture, (x, y), round(0.24 * radius), shirts[index], cv2.FILLED)
-        head = (x, y - round(0.33 * radius))
-        cv2.circle(picture, head, round(0.11 * radius), (92, 108, 138), cv2.FILLED)
+    centres, metres = (
+        fixed_point(a[seen]).tolist() for a in (pixels, camera.focal / depth.clip(1))
+    )
+    for (x, y), metre, shirt in zip(centres, metres, compress(shirts, seen), strict=True):
+        # Smoothing is slow, and worth it only where a spectator is large.
+        style = cv2.FILLED, cv2.LINE_AA if metre > 24 << SHIFT else cv2.LINE_8, SHIFT
+        cv2.circle(picture, (x, y), round(0.24 * metre), shirt, *style)
+        head = (x, y - round(0.33 * metre))
+        cv2.circle(picture, head, round(0.11 * metre), (92, 108, 138), *style)
 
 
 def _hang_net(picture: np.ndarray, camera: Pinhole) -> None:

@@ -1,8 +1,10 @@
 import asyncio
+import shutil
 import time
 
 import aiohttp
 import pytest
+from playwright.async_api import async_playwright, expect
 
 from streamer.config import Config
 from streamer.secrets import Secret
@@ -85,3 +87,26 @@ async def guarded(monkeypatch):
     await service.start(token=Secret(env="WEB_TOKEN"), read_token=Secret(env="WEB_READ_TOKEN"))
     yield service
     await service.stop()
+
+
+@pytest.fixture
+async def open_page():
+    """Opens addresses in real Chromium. An error in a page's script fails the test."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("install Chromium to test the pages")
+    expect.set_options(timeout=60_000)
+    errors = []
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=chromium)
+
+        async def open_page(address, width=1280, height=720):
+            page = await browser.new_page(viewport={"width": width, "height": height})
+            page.set_default_timeout(60_000)
+            page.on("pageerror", lambda error: errors.append(error))
+            await page.goto(address)
+            return page
+
+        yield open_page
+        await browser.close()
+    assert not errors

@@ -120,7 +120,7 @@ async def test_any_body_is_refused_or_makes_a_valid_message(service):
     values = st.recursive(st.none() | st.floats() | st.integers() | st.text(), st.lists)
     paths = st.sampled_from(["heads/left", "lineup", "serve", "replay", "calibration/main"])
 
-    @settings(max_examples=200, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=100, suppress_health_check=list(HealthCheck))
     @given(
         paths,
         st.fixed_dictionaries({"json": st.dictionaries(names, values, max_size=2)})

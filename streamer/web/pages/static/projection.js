@@ -14,8 +14,8 @@ function fromAbove(width, height) {
   const range = Math.hypot(back, up);
   return (x, y, z = 0) => {
     const depth = ((x + back) * back + (up - z) * up) / range;
-    const scale = (width * 3.35) / depth;
-    return [width / 2 - y * scale, height * 0.455 - ((x * up + z * back) / range) * scale];
+    const scale = (width * 2.95) / depth;
+    return [width / 2 - y * scale, height * 0.445 - ((x * up + z * back) / range) * scale];
   };
 }
 

@@ -103,6 +103,7 @@ export function renderCalibration() {
   if (root.hidden) return;
   preview = store.get("preview", preview.source) ?? preview;
   refresh(root.querySelector("img"), "camera", preview.source, preview.time);
+  setText(root, ".problem", store.newest("health")?.workers.vision?.problem ?? "");
   const places = corners ?? cornersInUse();
   frame.querySelectorAll(".corner").forEach(({ style }, index) => {
     style.left = `${(100 * places[index][0]) / preview.frame_width}%`;

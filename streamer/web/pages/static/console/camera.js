@@ -5,6 +5,7 @@ const root = document.getElementById("camera");
 const choice = root.querySelector("select");
 const pen = new Pen(root.querySelector("canvas"));
 let masked = true;
+let pictured, track;
 
 root.querySelector(".mask").onclick = (event) => press(event.target, (masked = !masked));
 
@@ -41,7 +42,8 @@ export function renderCamera() {
   refresh(root.querySelector("img"), masked ? "mask" : "camera", preview.source, preview.time);
 
   const view = store.get("view", preview.source);
-  const track = store.get("track", preview.source, 1);
+  // Tracks come more often than pictures: the boxes are those that came with this one.
+  if (preview !== pictured) [pictured, track] = [preview, store.get("track", preview.source, 1)];
   pen.clear(ontoPicture(preview));
   if (view) drawLines(pen, throughCamera(view, view.width, view.height), COLOURS.cool, 0.8);
   for (const person of track ? [...track.players, ...track.others] : []) {

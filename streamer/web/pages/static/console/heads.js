@@ -8,21 +8,19 @@ const ROLE_NAMES = { next_hitter: "Next hitter", landing: "Ball's landing", wide
 const NUDGE = 1 / 30;
 const ENDS = ["near", "far"];
 
-/** Once on a tap, and again and again while held. */
+/** Once on a tap, and again while held. Each call waits for the last, so none can pile up. */
 function repeatWhileHeld(button, act) {
-  let timer;
-  const repeat = (wait) => {
-    act();
-    timer = setTimeout(repeat, wait, 120);
-  };
-  button.onpointerdown = (event) => {
+  let held;
+  button.onpointerdown = async (event) => {
     if (button.disabled) return;
     button.setPointerCapture(event.pointerId);
-    clearTimeout(timer);
-    repeat(400);
+    held = event;
+    for (let wait = 400; held === event && (await act()); wait = 120) {
+      await new Promise((resolve) => setTimeout(resolve, wait));
+    }
   };
-  button.onlostpointercapture = () => clearTimeout(timer);
-  addEventListener("blur", () => clearTimeout(timer));
+  button.onlostpointercapture = () => (held = null);
+  addEventListener("blur", () => (held = null));
   button.onclick = (event) => event.detail === 0 && act();
 }
 
@@ -45,7 +43,7 @@ function makeCard(name) {
     const { pan = 0, tilt = 0, zoom } = button.dataset;
     repeatWhileHeld(button, () => {
       const step = NUDGE * (store.get("head_view", name)?.field ?? 30);
-      call(path, zoom ? { zoom_by: Number(zoom) } : { pan: pan * step, tilt: tilt * step });
+      return call(path, zoom ? { zoom_by: Number(zoom) } : { pan: pan * step, tilt: tilt * step });
     });
   }
   return card;
@@ -61,7 +59,7 @@ function roleChoices(mode) {
   return [
     ...[...followed].sort().map((who) => [
       roleValue("follow", who),
-      `Follow ${playerName(who ?? "a player")}`,
+      ENDS.includes(who) ? `Follow who began ${who}` : `Follow ${who ?? "a player"}`,
     ]),
     ...ENDS.map((end) => [roleValue("end", end), `The ${end} end`]),
     ...Object.entries(ROLE_NAMES).map(([role, text]) => [roleValue(role), text]),
@@ -90,7 +88,7 @@ function renderGuide(card, aiming) {
   if (choice.step !== step && aiming.next) choice.value = aiming.next;
   choice.step = step;
   const progress = active
-    ? `Centre the picture on the ${words(choice.value)}, then mark it. ${aiming.marked.length} marked.`
+    ? `Centre the picture on the ${words(choice.value)}, then mark it.`
     : `Aimed, with an error of ${aiming.residual?.toFixed(2)}°.`;
   setText(card, ".guide output", aiming.problem ?? progress);
 }

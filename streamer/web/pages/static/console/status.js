@@ -62,6 +62,7 @@ export function renderStreams() {
     if (lost > tile.lost) tile.lostAt = clock();
     tile.lost = lost;
     tile.classList.toggle("dead", dead);
+    tile.classList.toggle("resting", stream.age > 10);
     tile.classList.toggle("lossy", !dead && clock() - tile.lostAt < 10);
     setText(tile, "b", stream.topic);
     setText(tile, "span", stream.source);

@@ -64,12 +64,12 @@ function oddsElement(root) {
 }
 
 function strokeElement(root) {
-  return ({ store }) => {
+  return ({ store, shown }) => {
     // A camera and a mocap rig may both report one stroke, and the rig sees it better.
     const strokes = store.all("stroke", STROKE_LIFE).filter((each) => each.confidence >= 0.5);
     const rank = (each) => each.contact_time + (each.sensor === "mocap" ? 0.5 : 0);
     const stroke = strokes.sort((a, b) => rank(a) - rank(b)).pop();
-    if (!stroke) return false;
+    if (!stroke || (stroke.kind === "serve" && shown.has("serve"))) return false;
     setText(root, ".kind", words(stroke.kind));
     setText(root, ".name", playerName(stroke.player));
     return true;
@@ -121,8 +121,8 @@ const ELEMENTS = Object.entries({
   court: courtElement,
   perspective: perspectiveElement,
   odds: oddsElement,
-  stroke: strokeElement,
   serve: serveElement,
+  stroke: strokeElement,
   tendencies: tendenciesElement,
 }).map(([name, build]) => {
   const root = document.getElementById(name);

@@ -55,11 +55,13 @@ class Overlay {
     const { store, rally, options } = this;
     const look = [innerWidth, innerHeight, devicePixelRatio, Object.values(options.colours)].join();
     const live = this.playing && clock() - this.lastShown < 3 && !this.hidden.includes("all");
+    const shown = new Set();
     for (const { name, root, render } of ELEMENTS) {
       const used = options.elements.includes(name);
       root.classList.toggle("unused", !used);
       const wanted = used && live && !this.hidden.includes(name);
-      root.classList.toggle("on", wanted && render({ store, rally, options, look }));
+      if (wanted && render({ store, rally, options, look, shown })) shown.add(name);
+      root.classList.toggle("on", shown.has(name));
     }
   }
 
