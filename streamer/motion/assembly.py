@@ -27,8 +27,9 @@ SPIKE_FRAMES = 2
 COAST = 0.08
 LOST_AFTER = 1.0
 FARTHEST = 1000.0
-SURVEY_PERIOD = 0.1
-SURVEY_MEMORY = 300
+# The distances between markers are noted every so many seconds, and so many notes are averaged.
+SURVEY_PERIOD = 0.2
+SURVEY_MEMORY = 150
 
 CLOCK = np.dtype(
     [("time", "f8"), ("period", "f8"), ("surveyed", "f8"), ("sighted", "f8"), ("samples", "i8")]
@@ -40,6 +41,8 @@ MARKER = np.dtype(
         ("seen", "f8"),
         ("spikes", "i4"),
         ("known", "?"),
+        # Its velocity was measured, not guessed.
+        ("steady", "?"),
         ("visible", "?"),
         ("used", "?"),
     ],
@@ -104,16 +107,18 @@ def advance(
     clock.period += (elapsed - clock.period) * (0.1 if clock.period else 1.0)
     # Frames stamped in a burst still lie a whole period apart.
     step = max(elapsed, clock.period, 1e-3)
+    per_step = 1 / step
     tolerance = (SPIKE_DISTANCE + SPIKE_ACCELERATION * step**2) ** 2
 
     for index in range(len(markers)):
         marker = markers[index]
-        miss = 0.0
-        marker.visible = True
+        miss = size = 0.0
         for axis in range(3):
-            marker.visible &= abs(frame[index, axis]) < FARTHEST
+            size += abs(frame[index, axis])
             miss += (frame[index, axis] - marker.place[axis] - marker.velocity[axis] * step) ** 2
-        tracked = marker.known and (marker.seen == clock.time or marker.spikes > 0)
+        # Some rigs send an exact zero for a hidden marker.
+        marker.visible = 0 < size < FARTHEST
+        tracked = marker.steady and (marker.seen == clock.time or marker.spikes > 0)
         if marker.visible and tracked and miss > tolerance and marker.spikes < SPIKE_FRAMES:
             marker.visible = False
             marker.spikes += 1
@@ -123,16 +128,19 @@ def advance(
             continue
         if marker.known and marker.seen < clock.time and marker.used:
             _mend(index, time, step, clock, frame, marker, recipe, recent, ring)
+        marker.steady = marker.known and marker.seen == clock.time
         for axis in range(3):
-            if marker.known and marker.seen == clock.time:
-                marker.velocity[axis] = (frame[index, axis] - marker.place[axis]) / step
+            if marker.steady:
+                marker.velocity[axis] = (frame[index, axis] - marker.place[axis]) * per_step
             marker.place[axis] = frame[index, axis]
         marker.known = True
-        marker.seen = clock.sighted = time
+        marker.seen = time
+        if marker.used:
+            clock.sighted = time
 
     for index in range(len(markers)):
         marker = markers[index]
-        if marker.known and marker.used and not marker.visible:
+        if not marker.visible and marker.known and marker.used:
             marker.known = time - clock.sighted < LOST_AFTER
             _fill(index, step, markers, spans)
     if time >= clock.surveyed:

@@ -38,7 +38,8 @@ _NODE_COUNT = len(NODES)
 TRIANGLES = ((LEFT_ANKLE, SPINE, RIGHT_ANKLE), (LEFT_WRIST, HEAD, RIGHT_WRIST))
 # Size is the length of these bones on both sides, which rigs agree on better than any one bone.
 SIZE_CHAIN = (LEFT_WRIST, LEFT_ELBOW, LEFT_SHOULDER, LEFT_HIP, LEFT_KNEE, LEFT_ANKLE)
-_ADULT_CHAIN = 1.85
+_ADULT_BONES = (0.25, 0.28, 0.5, 0.42, 0.4)
+_SURE_BEND = 0.03
 
 
 @njit(cache=True, error_model="numpy")
@@ -85,6 +86,19 @@ def face_forward(poses: np.ndarray, mirror: bool, anchor: int) -> np.ndarray:
             faced[pose, node, 0] = x * left_y - y * left_x
             faced[pose, node, 1] = (x * left_x + y * left_y) * (-1 if mirror else 1)
             faced[pose, node, 2] = poses[pose, origin, 2]
+
+    # Knees bend forwards. If these do not, the rig's axes are left-handed.
+    bend = 0.0
+    for pose in range(len(poses)):
+        for right in range(2):
+            leg = faced[pose, LEFT_HIP + right, 0] + faced[pose, LEFT_ANKLE + right, 0]
+            ahead = faced[pose, LEFT_KNEE + right, 0] - leg / 2
+            if math.isfinite(ahead):
+                bend += ahead / (2 * len(poses))
+    if bend < -_SURE_BEND:
+        for pose in range(len(poses)):
+            for node in range(_NODE_COUNT):
+                faced[pose, node, 0] *= -1
     return faced
 
 
@@ -92,13 +106,15 @@ def face_forward(poses: np.ndarray, mirror: bool, anchor: int) -> np.ndarray:
 def normalise(poses: np.ndarray, mirror: bool) -> np.ndarray:
     """Remove position, heading, size and playing hand. Rising and dipping are kept."""
     poses = face_forward(poses, mirror, CONTACT_POSE)
-    chain = height = 0.0
+    chain = adult = height = 0.0
     for pose in range(POSES):
         height += (poses[pose, LEFT_HIP, 2] + poses[pose, RIGHT_HIP, 2]) / (2 * POSES)
         for right in range(2):
             for bone in range(len(SIZE_CHAIN) - 1):
-                chain += _span(poses, pose, SIZE_CHAIN[bone] + right, SIZE_CHAIN[bone + 1] + right)
-    scale = _ADULT_CHAIN * 2 * POSES / chain
+                length = _span(poses, pose, SIZE_CHAIN[bone] + right, SIZE_CHAIN[bone + 1] + right)
+                if math.isfinite(length):
+                    chain, adult = chain + length, adult + _ADULT_BONES[bone]
+    scale = adult / chain
     for pose in range(POSES):
         x = (poses[pose, LEFT_HIP, 0] + poses[pose, RIGHT_HIP, 0]) / 2
         y = (poses[pose, LEFT_HIP, 1] + poses[pose, RIGHT_HIP, 1]) / 2

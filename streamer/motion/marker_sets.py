@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import Meta
 
 from streamer.errors import StreamerError
-from streamer.motion.graph import DERIVED, NODES, OPTIONAL, REQUIRED
+from streamer.motion.graph import DERIVED, NODES, OPTIONAL, REQUIRED, RIGHT_WRIST
 from streamer.motion.settings import MotionSettings
 
 SHIPPED_SETS = Path(__file__).parent / "sets"
@@ -69,6 +69,11 @@ def recognise(names: Sequence[str], settings: MotionSettings) -> Rig:
         raise StreamerError(
             f"the markers fit no marker set{closest}; lacking joints: {', '.join(rig.lacking)}. "
             "`streamer inspect FILE` drafts a marker map for motion.marker_sets"
+        )
+    wrist = label_key(names[int(rig.weights[RIGHT_WRIST].argmax())])
+    if len(people := {name.rpartition(":")[0] for name in names if label_key(name) == wrist}) > 1:
+        raise StreamerError(
+            f"the markers are of {len(people)} people: send a message for each, with its `subject`"
         )
     return rig
 

@@ -21,9 +21,10 @@ from streamer.motion.settings import MotionSettings
 from streamer.motion.strokes import Found, Spotter, StrokeModel
 from streamer.motion.subject import Subject
 
-# Beyond this many subjects, the one that started first is forgotten.
+# In view at once. Those who have left make room.
 MAX_SUBJECTS = 16
 SKELETON_PERIOD = RATE // 10
+_LARGEST_LAB = 200.0
 _FOLLOW_THROUGH = int(SWING_SAMPLES[-1])
 _LEFT_HANDED_EDGES = tuple((LEFT_WRIST if b == RACKET_HANDLE else a, b) for a, b in EDGES)
 
@@ -57,9 +58,8 @@ class Motion(Processor):
                 self.roster.lineup = message
             return ()
         subject = self.subjects.get((message.source, message.subject))
-        if subject is None or not subject.continues(message):
+        if subject is None or not subject.take(message):
             return self._restart(message)
-        subject.take(message)
         count = subject.count
         if (
             subject.has_peak(count - LOOK_AHEAD)
@@ -80,6 +80,7 @@ class Motion(Processor):
         subject.take(first)
         subject.has_peak(1)
         node_speed(subject.ring, LEFT_WRIST, 0, 1)
+        face_forward(subject.ring, False, 0)
         self.stroke_model.chances(poses_at(subject.ring, 0, 1, 1.0), "right")
 
     def status(self) -> Status:
@@ -87,6 +88,8 @@ class Motion(Processor):
         facts: dict[str, float | str] = {}
         for subject in self.subjects.values():
             facts[subject.name or subject.source or "subject"] = subject.rig.name
+            if (np.abs(subject.state.frame) > _LARGEST_LAB).any():
+                problems.append("markers lie over 200 m away: send them in metres")
             if self.serve_model and not self.serve_model.columns(subject.names):
                 problems.append("the rig lacks markers that the serve model was trained on")
         return Status(problem=problems[0] if problems else None, facts=facts)
@@ -103,9 +106,13 @@ class Motion(Processor):
         if earlier := self.subjects.pop(key, None):
             yield from self._flush(earlier)
             spotter.lean = earlier.spotter.lean
-        for table in (self.subjects, self.refused):
-            if len(table) >= MAX_SUBJECTS:
-                del table[next(iter(table))]
+        if len(self.subjects) >= MAX_SUBJECTS:
+            for gone in [k for k, other in self.subjects.items() if not other.is_at(message.time)]:
+                yield from self._flush(self.subjects.pop(gone))
+        if len(self.subjects) >= MAX_SUBJECTS:
+            raise StreamerError(f"more than {MAX_SUBJECTS} mocap subjects are in view at once")
+        if len(self.refused) >= MAX_SUBJECTS:
+            del self.refused[next(iter(self.refused))]
         try:
             rig = recognise(message.names, self.settings)
         except StreamerError as error:

@@ -67,7 +67,7 @@ class StrokeModel:
         graph, active = self.encode(normalise(poses, hand == "left"))
         (chances,) = self.session.run(None, {"graph": graph[None], "active": active[None]})
         # With no hips or limbs to normalise by, the network was shown nothing.
-        return chances[0, :-1].tolist() if active[-1] else [0.0] * len(KINDS)
+        return chances[0, :-1].tolist() if active.any() else [0.0] * len(KINDS)
 
 
 class Found(NamedTuple):

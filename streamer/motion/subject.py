@@ -24,8 +24,8 @@ class Subject:
         self.source, self.name, self.names = first.source, first.subject, first.names
         self.rig = rig
         self.spotter = spotter
-        self.origin = first.time
-        self.elapsed = -1e-3
+        self.origin = float(first.time)
+        self.elapsed = -1e-9
         self.count = 0
         # Swings that wait for their follow-through.
         self.waiting: list[Found] = []
@@ -35,15 +35,19 @@ class Subject:
         self._frame = self.state.frame.data.cast("B")
         self._cursor = 0
 
-    def continues(self, message: Markers) -> bool:
-        leap = message.time - self.origin - self.elapsed
-        return -LEAP < leap < LEAP and (message.names is self.names or message.names == self.names)
+    def is_at(self, time: float) -> bool:
+        return abs(time - self.origin - self.elapsed) < LEAP
 
-    def take(self, message: Markers) -> None:
-        """A repeated or overtaken frame is dropped."""
+    def take(self, message: Markers) -> bool:
+        """False if the frame belongs to a new stream. A repeated or overtaken one is dropped."""
+        if not (
+            self.is_at(message.time)
+            and (message.names is self.names or message.names == self.names)
+        ):
+            return False
         elapsed = message.time - self.origin
-        if elapsed <= self.elapsed or elapsed < 0:
-            return
+        if elapsed <= self.elapsed:
+            return True
         try:
             (part,) = message.parts
             self._frame[:] = part.cast("B")
@@ -54,6 +58,7 @@ class Subject:
             ) from error
         self.elapsed = elapsed
         self.count = advance(elapsed, *self.state)
+        return True
 
     def has_peak(self, stop: int) -> bool:
         """Whether a peak not yet handed out lies before sample `stop`."""

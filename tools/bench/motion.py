@@ -103,6 +103,8 @@ class PlainSpotter:
             frame = np.where(hidden[:, None], predicted, frame)
         self.velocity, self.place = (frame - self.place) / step, frame
         nodes = self.weights @ frame
+        if not self.count:
+            self.nodes = nodes
         while (due := self.origin + self.count / assembly.RATE) <= message.time:
             self._sample(self.nodes + (nodes - self.nodes) * ((due - self.time) / step))
         self.nodes, self.time = nodes, message.time
@@ -110,7 +112,7 @@ class PlainSpotter:
     def _sample(self, nodes: np.ndarray) -> None:
         now, wrists = self.count, slice(graph.LEFT_WRIST, graph.RIGHT_WRIST + 1)
         self.count += 1
-        self.ring[now % _WINDOW] = nodes
+        self.ring[now % _WINDOW if now else ...] = nodes
         moved = nodes[wrists] - self.ring[(now - 2 * _SPAN) % _WINDOW, wrists]
         self.speeds[(now - _SPAN) % _WINDOW] = np.sqrt((moved**2).sum(axis=1))
         for right, speed in enumerate(self.speeds[(now - _AHEAD) % _WINDOW].tolist()):

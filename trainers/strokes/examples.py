@@ -23,6 +23,13 @@ CLEAR_OF_JITTERY_STROKE = 0.6
 OWN_SWING = 1.2
 DOUBTFUL_SPEED = 0.38
 IDLE_TAKES = 120
+# A stroke can be told without any one of these.
+_SPARE_NODES = (
+    graph.HEAD,
+    graph.LEFT_ELBOW,
+    graph.RIGHT_ELBOW,
+    *range(graph.LEFT_KNEE, graph.RIGHT_ANKLE + 1),
+)
 _LEGS = slice(graph.LEFT_KNEE, graph.RIGHT_ANKLE + 1)
 # [node, bone]: the bones between the spine and each node. A bone is named by its outer node.
 _PARENTS = np.arange(len(graph.NODES))
@@ -115,6 +122,8 @@ def varied_poses(examples: list[Example], random: np.random.Generator) -> np.nda
     turns = _rotations(noise(np.array([0.06, 0.06, 0.2], np.float32), 3))
     poses = (poses.reshape(count, -1, 3) @ turns).reshape(poses.shape)
     poses[missing] = np.nan
+    blinded = np.flatnonzero(random.random(count) < 0.04)
+    poses[blinded, :, random.choice(_SPARE_NODES, len(blinded))] = np.nan
     return poses
 
 
