@@ -11,7 +11,7 @@ from streamer.steering.profiles import ASPECT, Profile
 from streamer.steering.settings import HeadSettings
 
 # The planner's prices for any change of speed and for its square, in heights of the picture.
-PRICES = {"play": (0.0001, 0.004), "calm": (0.002, 0.03)}
+PRICES = {"play": (0.00005, 0.0005), "calm": (0.002, 0.03)}
 # The same in percent of the zoom's travel. They are high, as a restless zoom is tiring to watch.
 ZOOM_PRICES = (3.0, 0.03)
 ZOOM_ACCELERATION = 400.0
@@ -29,11 +29,10 @@ class Controller:
     def __init__(self, head: HeadSettings, profile: Profile, dynamics: Dynamics) -> None:
         self.profile = profile
         delay, acceleration = dynamics.delay, dynamics.acceleration
-        pan_limits = _limits(head.name, head.pan_limits, profile.pan_range)
-        tilt_limits = _limits(head.name, head.tilt_limits, profile.tilt_range)
+        pan_limits, tilt_limits, zoom_limits = limits_of(head, profile)
         self.pan = Axis(dynamics.pan_speeds, delay, acceleration, pan_limits)
         self.tilt = Axis(dynamics.tilt_speeds, delay, acceleration, tilt_limits)
-        self.zoom = Axis(dynamics.zoom_speeds, delay, ZOOM_ACCELERATION, (0.0, 100.0))
+        self.zoom = Axis(dynamics.zoom_speeds, delay, ZOOM_ACCELERATION, zoom_limits)
         self.axes = self.pan, self.tilt, self.zoom
         self.state: HeadState | None = None
         # Whether it has stood still since it began to answer. A head that boots moves by itself.
@@ -103,8 +102,12 @@ class Controller:
         self.zoom.steer(now, slot, course, ZOOM_PRICES, ON_AIR_ZOOM if on_air else inf)
 
 
-def _limits(name: str, soft: tuple[float, float], hard: tuple[float, float]) -> tuple[float, float]:
-    low, high = max(soft[0], hard[0] + MARGIN), min(soft[1], hard[1] - MARGIN)
-    if low > high:
-        raise StreamerError(f"head {name}: the limits {soft} lie outside its range, {hard}")
-    return low, high
+def limits_of(head: HeadSettings, profile: Profile) -> list[tuple[float, float]]:
+    """The room for pan, tilt and zoom."""
+    limits = []
+    for soft, hard in (head.pan_limits, profile.pan_range), (head.tilt_limits, profile.tilt_range):
+        low, high = max(soft[0], hard[0] + MARGIN), min(soft[1], hard[1] - MARGIN)
+        if low > high:
+            raise StreamerError(f"head {head.name}: the limits {soft} lie outside its range {hard}")
+        limits.append((low, high))
+    return [*limits, (0.0, 100.0)]

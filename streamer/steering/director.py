@@ -22,7 +22,9 @@ LEAD = 0.05
 CAUTION = 1.0
 # The course is laid at these seconds ahead, each with its weight. A contact adds its own.
 HORIZON = ((0.1, 0.17), (0.25, 0.15), (0.4, 0.14), (0.6, 0.12), (0.85, 0.08), (1.15, 0.04))
-CONTACT_WEIGHT = 1.5
+CONTACT_WEIGHT = 3.0
+# When contacts are forecast, the steps between them weigh only this much, which calms the picture.
+RELAXED = 0.3
 
 
 class Shot(NamedTuple):
@@ -125,7 +127,8 @@ class Director:
         side = self.side
         if side is None or shot is self._wide[side] or situation.company(side):
             return still(shot.pan, shot.tilt)
-        moments = [(ahead, weight, ahead + LEAD) for ahead, weight in HORIZON]
+        care = RELAXED if situation.foretold else 1.0
+        moments = [(ahead, weight * care, ahead + LEAD) for ahead, weight in HORIZON]
         contact = situation.contact
         if contact and contact.side == side and 0 < (until := contact.time - start) < 1.5:
             moments.append((until, CONTACT_WEIGHT, until))

@@ -1,138 +1,84 @@
-"""Where a player is and will be.
+"""Where a player is and will be."""
 
-Velocity is modelled as noise that fades, which gives a Kalman filter for the sightings. A goal,
-such as the forecast contact, is one more sighting that lies in the future. Conditioning on it bends
-the path by just as much as the goal is surer than the extrapolation.
-"""
-
-from math import exp, inf, sqrt, tanh
+from math import inf
 from typing import NamedTuple
 
-# Seconds over which a velocity fades, and its variance in play.
-PERSISTENCE = 1.0
-AGILITY = 4.0
+import numpy as np
+
+from streamer.steering import kalman
+from streamer.steering.kalman import STEP
+
+MODEL = kalman.build_model(frequency=2.0, damping=0.6, speed_variance=6.0)
 # A sighting this many seconds older than the newest adds nothing.
 OLDEST = 0.8
 # A sighting this many metres beyond reason is someone else, until it has come this often.
 JUMP, JUMPS_BELIEVED = 1.5, 4
 # Seconds after a sighting for which a player counts as tracked.
 TRACKED = 0.5
-# Which side of the ball a player takes is less sure than their track says, by this variance.
-SIDE_DOUBT = 0.3
+_NO_GOAL = np.empty(0)
 
 
 class Goal(NamedTuple):
-    """Somewhere a player will be: `reach` metres to either side of (x, y)."""
+    """Somewhere a player will be: `reach` metres to either side of a point on a line."""
 
     time: float
     x: float
     y: float
+    # Along the court, and across it at a given x.
     sigma_x: float
     sigma_y: float
+    # Metres of y, and seconds, per metre of x.
+    slope: float = 0.0
+    slowness: float = 0.0
     reach: float = 0.0
 
 
-def _drift(seconds: float) -> tuple[float, float, float, float]:
-    """Metres per unit of velocity, the velocity left, and the added position (co)variances."""
-    left = exp(-seconds / PERSISTENCE)
-    carry = PERSISTENCE * (1 - left)
-    spread = AGILITY * PERSISTENCE * (2 * seconds - carry * (3 - left))
-    return carry, left, spread, AGILITY * carry * (1 - left)
-
-
 class Player:
-    """Both axes share one covariance: `pp` of position, `vv` of velocity, `pv` between them."""
-
     def __init__(self, x: float) -> None:
         self.goal: Goal | None = None
         self.seen = -inf
-        self.jumps = 0
-        self.place(-inf, x, 0.0, 3.0)
+        self._goal, self._jumps = _NO_GOAL, 0
+        self.place(-1e12, x, 0.0, 3.0)
 
     def place(self, time: float, x: float, y: float, sigma: float) -> None:
-        self.time, self.x, self.y, self.vx, self.vy = time, x, y, 0.0, 0.0
-        self.pp, self.pv, self.vv = sigma * sigma, 0.0, 1.0
-        self._pull: tuple[float, float, float] | None = None
+        self.time = time
+        self._belief = np.zeros((2, 4, 3))
+        self._belief[:, 0, 0] = x, y
+        self._belief[:, 1:] = np.diag((sigma * sigma, 1.0, 9.0))
+
+    @property
+    def speed_across(self) -> float:
+        return abs(self._belief.item(1, 0, 1))
 
     def tracked(self, time: float) -> bool:
         return time - self.seen < TRACKED
 
-    def see(self, time: float, x: float, y: float, sigma: float) -> None:
+    def see(self, time: float, x: float, y: float, sigmas: tuple[float, float]) -> None:
         """Take a sighting, which may be older than one already taken from a quicker source."""
-        lag = self.time - time
-        if time - self.seen > OLDEST or self.jumps >= JUMPS_BELIEVED:
-            self.place(time, x, y, sigma)
-            self.seen, self.jumps = time, 0
-            return
-        if lag > OLDEST:
-            return
-        if lag < 0:
-            self._advance(time)
-            lag = 0.0
-        miss_x, miss_y = x - self.x + lag * self.vx, y - self.y + lag * self.vy
-        by_position, by_velocity = self.pp - lag * self.pv, self.pv - lag * self.vv
-        variance = by_position - lag * by_velocity + sigma * sigma + AGILITY * lag**3
-        if max(abs(miss_x), abs(miss_y)) > JUMP + 3 * sqrt(variance):
-            self.jumps += 1
-            return
-        gain, velocity_gain = by_position / variance, by_velocity / variance
-        self.x += gain * miss_x
-        self.y += gain * miss_y
-        self.vx += velocity_gain * miss_x
-        self.vy += velocity_gain * miss_y
-        self.pp -= gain * by_position
-        self.pv -= gain * by_velocity
-        self.vv -= velocity_gain * by_velocity
-        self.seen, self.jumps, self._pull = max(self.seen, time), 0, None
-
-    def _advance(self, time: float) -> None:
-        carry, left, spread, coupling = _drift(time - self.time)
-        self.x += carry * self.vx
-        self.y += carry * self.vy
-        self.vx *= left
-        self.vy *= left
-        self.pp += carry * (2 * self.pv + carry * self.vv) + spread
-        self.pv = left * (self.pv + carry * self.vv) + coupling
-        self.vv = left * left * self.vv + AGILITY * (1 - left * left)
-        self.time, self._pull = time, None
+        if time - self.seen > OLDEST or self._jumps >= JUMPS_BELIEVED:
+            self.place(time, x, y, sigmas[0])
+            self.seen, self._jumps = time, 0
+        elif self.time - time < OLDEST:
+            steps = self._steps(time)
+            if steps > 0:
+                kalman.advance(self._belief, MODEL, steps)
+                self.time += steps * STEP
+            sighting = np.array((x, sigmas[0], y, sigmas[1]), dtype=float).reshape(2, 2)
+            if kalman.correct(self._belief, MODEL, max(-steps, 0), sighting, JUMP):
+                self.seen, self._jumps = max(self.seen, time), 0
+            else:
+                self._jumps += 1
 
     def head_for(self, goal: Goal | None, time: float) -> None:
         """Change goal at `time`. Unseen, a player is taken to have followed the last one so far."""
-        if not self.tracked(time) and time > self.time:
-            x, y, sigma = self.at(time) if self.goal else (self.x, self.y, sqrt(self.pp))
-            self.place(time, x, y, sigma)
-        self.goal, self._pull = goal, None
+        if goal and not self.tracked(time) and time > self.time:
+            self.place(time, *self.at(time if self.goal else self.time))
+        self.goal, self._goal = goal, np.array(goal, dtype=float) if goal else _NO_GOAL
 
     def at(self, time: float) -> tuple[float, float, float]:
         """The expected x and y, and the standard deviation across the court."""
-        ahead = max(time - self.time, 0.0)
-        carry, _, spread, coupling = _drift(ahead)
-        x, y = self.x + carry * self.vx, self.y + carry * self.vy
-        variance = self.pp + carry * (2 * self.pv + carry * self.vv) + spread
-        if self.goal is not None:
-            pull_x, pull_y, precision = self._pull or self._find_pull(self.goal)
-            until = max(self.goal.time - self.time, 0.0)
-            goal_carry, _, goal_spread, goal_coupling = _drift(until)
-            if ahead > until:
-                spread, coupling = goal_spread, goal_coupling
-            between = PERSISTENCE * (1 - exp(-abs(until - ahead) / PERSISTENCE))
-            shared = self.pp + (carry + goal_carry) * self.pv + carry * goal_carry * self.vv
-            shared += spread + coupling * between
-            x += shared * pull_x
-            y += shared * pull_y
-            variance -= shared * shared * precision
-        return x, y, sqrt(max(variance, 0.0))
+        until = self._steps(self.goal.time) if self.goal else 0
+        return kalman.foresee(self._belief, MODEL, self._steps(time), until, self._goal)
 
-    def _find_pull(self, goal: Goal) -> tuple[float, float, float]:
-        carry, _, spread, _ = _drift(max(goal.time - self.time, 0.0))
-        variance = self.pp + carry * (2 * self.pv + carry * self.vv) + spread
-        miss_x, miss_y = goal.x - self.x - carry * self.vx, goal.y - self.y - carry * self.vy
-        # The mean of "left of the ball" and "right of it", each weighed by how well it fits.
-        side = tanh(-goal.reach * miss_y / SIDE_DOUBT)
-        precision = 1 / (variance + goal.sigma_y**2 + goal.reach**2 * (1 - side * side))
-        self._pull = (
-            miss_x / (variance + goal.sigma_x**2),
-            (miss_y + side * goal.reach) * precision,
-            precision,
-        )
-        return self._pull
+    def _steps(self, time: float) -> int:
+        return round((time - self.time) / STEP)

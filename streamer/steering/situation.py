@@ -1,7 +1,8 @@
 """The state of play, fused from tracks, the feed and forecasts. All heads share it."""
 
 from collections.abc import Sequence
-from math import copysign, hypot, inf, sqrt
+from functools import partial
+from math import copysign, dist, hypot, inf, sqrt
 from typing import NamedTuple
 
 from streamer.court import HALF_LENGTH, SIDES, Side, opposite
@@ -13,10 +14,11 @@ from streamer.steering.geometry import clamp
 from streamer.steering.players import Goal, Player
 from streamer.steering.settings import SteeringSettings
 
-# Standard deviations, in metres, of a position from a camera, from a feed, and from a hit.
-CAMERA_NOISE, FEED_NOISE, HIT_NOISE = 0.07, 0.05, 0.7
+# Standard deviations, in metres, of a position from a camera and from a feed, along the court
+# and across it, and of one from a hit.
+CAMERA_NOISE, FEED_NOISE, HIT_NOISE = (0.12, 0.05), (0.06, 0.06), 0.7
 # A player meets the ball this far to the side and in front, give or take `STANCE_NOISE`.
-REACH, IN_FRONT, STANCE_NOISE = 0.8, 0.3, 0.2
+REACH, IN_FRONT, STANCE_NOISE = 0.8, 0.3, 0.22
 # Seconds from one contact to the next, and after which a rally with no news is over.
 EXCHANGE, RALLY_TIMEOUT = 1.3, 2.5
 # Seconds after a contact for which the shot stays on the hitter.
@@ -61,6 +63,8 @@ class Situation:
         self.landing: Zone | None = None
         # Where the reply to the shot in the air should land.
         self.reply: Zone | None = None
+        # The shot in the air, and where it was hit.
+        self._origin = ("", 0), 0.0, 0.0
         self._company: dict[Side, tuple[float, list[tuple[float, float]]]] = {}
         self._last_hit = self._last_run = self._foretold = self._fresh_until = -inf
 
@@ -72,6 +76,11 @@ class Situation:
     def lively(self) -> bool:
         """In a rally, or with no feed to say so, while anyone runs."""
         return self.turn is not None or self.now - self._last_run < RALLY_TIMEOUT
+
+    @property
+    def foretold(self) -> bool:
+        """Whether contacts are being forecast."""
+        return self.turn is not None and self.now - self._foretold < RALLY_TIMEOUT
 
     def advance(self, now: float) -> None:
         self.now = now
@@ -108,6 +117,7 @@ class Situation:
         self._heard(0.0)
         if play.stage != "hit" or play.revised or self.now - play.time > LATE_HIT:
             return
+        self._origin = (play.point, play.strike), play.x, play.y
         hitter = self.players[play.side]
         if not (play.misplaced or hitter.tracked(play.time)):
             hitter.place(play.time, play.x, play.y, HIT_NOISE)
@@ -134,14 +144,7 @@ class Situation:
         if known and rival and known.sigma < spot.sigma_y:
             return False
         time = news.time + spot.eta
-        goal = Goal(
-            time,
-            spot.x + copysign(IN_FRONT, spot.x),
-            spot.y,
-            hypot(spot.sigma_x, STANCE_NOISE),
-            hypot(spot.sigma_y, STANCE_NOISE),
-            REACH,
-        )
+        goal = self._stance(time, spot, shot)
         if known and known.side != news.side:
             self._struck(known.side, news.time)
         self.players[news.side].head_for(goal, news.time)
@@ -150,6 +153,24 @@ class Situation:
         self.landing = _zone(news.landing) if news.landing else self.reply
         self._heard(time - self.now)
         return True
+
+    def _stance(self, time: float, spot: Spot, shot: tuple[str, int]) -> Goal:
+        """Most doubt about a contact lies along the ball's line, where the player's track helps."""
+        struck, x, y = self._origin
+        slope = 0.0
+        if struck == shot and spot.x * x < 0:
+            slope = clamp((spot.y - y) / (spot.x - x), -1, 1)
+        off_line = max(spot.sigma_y**2 - (slope * spot.sigma_x) ** 2, spot.sigma_y**2 / 3)
+        return Goal(
+            time,
+            spot.x + copysign(IN_FRONT, spot.x),
+            spot.y,
+            hypot(spot.sigma_x, STANCE_NOISE),
+            hypot(sqrt(off_line), STANCE_NOISE),
+            slope,
+            copysign(min(spot.sigma_eta / max(spot.sigma_x, 0.01), 0.2), spot.x),
+            REACH,
+        )
 
     def expect_reply(self, forecast: Forecast) -> None:
         """The hitter waits for the reply, leaning to where the heat map says that it will go."""
@@ -168,7 +189,9 @@ class Situation:
     def _heard(self, lasting: float) -> None:
         self._fresh_until = max(self._fresh_until, self.now + lasting + self.settings.stale_after)
 
-    def _see(self, time: float, people: Sequence[Person | Position], noise: float) -> None:
+    def _see(
+        self, time: float, people: Sequence[Person | Position], noise: tuple[float, float]
+    ) -> None:
         for side in SIDES:
             here = [(person.x, person.y) for person in people if person.side == side]
             if not here:
@@ -176,10 +199,10 @@ class Situation:
             player = self.players[side]
             if len(here) > 1:
                 if player.tracked(time):
-                    here.sort(key=lambda place: hypot(place[0] - player.x, place[1] - player.y))
+                    here.sort(key=partial(dist, player.at(time)[:2]))
                 self._company[side] = time, here[1:]
             player.see(time, *here[0], noise)
-            if abs(player.vy) > RUNNING:
+            if player.speed_across > RUNNING:
                 self._last_run = time
 
     def _struck(self, side: Side, time: float) -> None:
@@ -197,7 +220,7 @@ class Situation:
     def _rest(self) -> None:
         self.contact = self.turn = self.landing = self.reply = None
         for side, player in self.players.items():
-            player.goal = None
+            player.head_for(None, self.now)
             if self.now - player.seen > self.settings.lost_after:
                 self.players[side] = Player(-BASE if side == "near" else BASE)
 

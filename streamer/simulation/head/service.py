@@ -36,6 +36,12 @@ class SimulatedHead:
     def moving(self) -> bool:
         return self.mechanics.moving(time.monotonic())
 
+    def aim(self, pan: float, tilt: float) -> bool:
+        """Point it by hand. False if it cannot turn that far."""
+        self.mechanics.pan.put(pan, time.monotonic())
+        self.mechanics.tilt.put(tilt, time.monotonic())
+        return self.pose()[:2] == (pan, tilt)
+
     @asynccontextmanager
     async def serving(self) -> AsyncIterator["SimulatedHead"]:
         serve = {"onvif": self._http, "visca-tcp": self._tcp}.get(self.head.protocol, self._udp)
