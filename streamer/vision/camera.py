@@ -62,9 +62,8 @@ class Camera:
 
         found, owners = [], np.empty(0, np.int64)
         if self._ground:
-            found, owners = figures.gather(
-                background.runs, background.blobs, background.real, self._ground
-            )
+            known = [walker.figure.box for walker in self._tracker.players.values()]
+            found, owners = figures.gather(background, self._ground, known)
         self._tracker.update(found, seconds)
         players, others = list(self._tracker.players.values()), self._tracker.others()
         self.sightings = [self._sighting(walker, frame.time) for walker in players]

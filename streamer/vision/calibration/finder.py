@@ -72,8 +72,10 @@ def fit_lens(landmarks: Landmarks, luma: np.ndarray, size: Size, step: int) -> C
 
     best = 0.0
     if misfit(best) > -SURE_SUPPORT:
-        best = min((np.arange(-24, 5) / 40).tolist(), key=misfit)
-        best = min((best + np.arange(-2, 3) / 120).tolist(), key=misfit)
+        lenses = np.arange(-30, 6) / 50
+        misfits = np.array([misfit(distortion) for distortion in lenses])
+        # Lines have width, so a range of lenses fits about as well: take its middle.
+        best = float(np.median(lenses[misfits <= misfits.min() + 0.02]))
     return CourtMap.through(landmarks, Lens(size, best))
 
 

@@ -21,7 +21,6 @@ MEMORY = 2.0
 # The seconds until something that has stopped is background. With a court in view the tracker
 # holds the players, so nothing else needs waiting for.
 PATIENCE, PATIENCE_ON_COURT = 60.0, 3.0
-MIN_AREA = 12
 
 
 class Background:
@@ -87,17 +86,7 @@ class Background:
         rule, masks = (self._threshold, self._adaptive), (self._visible(), self.foreground)
         cells.classify(self._cells, framing, *rule, *masks, verdicts, self._scratch)
 
-        self.runs, count = blobs.label(self._clean(changed, solid))
-        self.blobs = blobs.measure(self.runs, count, strong, self.now, self.model)
-        area, sure, outline, new_outline, lost_outline, _ = self.blobs.T[blobs.AREA :]
-        self.real = (area >= MIN_AREA) & (sure >= 0.17 * area)
-        if self._adaptive:
-            # A ghost, or a surface that has caught the sun, brings no outline of its own.
-            ghosts = new_outline < np.maximum(0.2 * outline, 0.7 * lost_outline)
-            blobs.absorb(self.runs, ghosts, self.now, self.model)
-            self.real &= ~ghosts
-        self.foreground = np.zeros_like(self.foreground)
-        blobs.paint(self.runs, self.real, self.foreground)
+        self._find_blobs(self._clean(changed, solid), strong)
 
     def learn(self, seconds: float, players: Iterable[Box] = ()) -> None:
         """Take in the last picture, `seconds` after the one before, except behind the players."""
@@ -142,3 +131,11 @@ class Background:
         body = bits.closed(solid | (body & bits.closed(solid, 7, 7)), 2, 2)
         # The rim is part body and part ground, and so only faintly changed.
         return body | (changed & bits.dilate(body, 1, 1))
+
+    def _find_blobs(self, mask: np.ndarray, strong: np.ndarray) -> None:
+        self.runs, count = blobs.label(mask)
+        self.blobs = blobs.measure(self.runs, count)
+        blobs.examine(self.runs, self.blobs, mask, strong, self._cells, self.columns)
+        self.real = np.empty(count, bool)
+        blobs.sift(self.runs, self.blobs, self._cells, self._adaptive, self.real, mask)
+        self.foreground = mask

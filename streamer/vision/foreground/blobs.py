@@ -3,7 +3,7 @@
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from streamer.vision.foreground.cells import AGE, U, V, Y
+from streamer.vision.foreground.cells import AGE, U, V, Y, Cells
 from streamer.vision.kernel import allocating_kernel, kernel
 
 # A run's columns: its row, its first cell, the cell after its last, and its blob.
@@ -16,6 +16,7 @@ LEFT, TOP, RIGHT, BOTTOM, AREA, STRONG_AREA, OUTLINE, NEW_OUTLINE, LOST_OUTLINE,
     MEASURES
 )
 STILL_SECONDS = 0.7
+MIN_AREA = 12
 
 u64 = np.uint64
 
@@ -72,11 +73,9 @@ def label(bits: np.ndarray) -> tuple[np.ndarray, int]:
 
 
 @allocating_kernel
-def measure(
-    runs: np.ndarray, count: int, strong: np.ndarray, now: np.ndarray, model: np.ndarray
-) -> np.ndarray:
+def measure(runs: np.ndarray, count: int) -> np.ndarray:
+    """Each blob's box and area. Its other columns are left for `examine`."""
     blobs = np.zeros((count, MEASURES), np.int64)
-    last = now.shape[2] - 1
     for run in range(len(runs)):
         row, start, end, blob = runs[run, ROW], runs[run, START], runs[run, END], runs[run, BLOB]
         if not blobs[blob, AREA]:
@@ -85,42 +84,85 @@ def measure(
         blobs[blob, RIGHT] = max(blobs[blob, RIGHT], end)
         blobs[blob, BOTTOM] = row + 1
         blobs[blob, AREA] += end - start
-        sure = u64(0)
-        for x in range(start, end):
-            sure += (strong[x >> 6, row] >> u64(x & 63)) & u64(1)
-        blobs[blob, STRONG_AREA] += np.int64(sure)
-        blobs[blob, STILL] += (end - start) * (model[AGE, row, (start + end) // 2] > STILL_SECONDS)
-        inset = min(2, (end - start - 1) // 2)
-        for inner, outer in (
-            (start + inset, max(start - 2, 0)),
-            (end - 1 - inset, min(end + 1, last)),
-        ):
-            new = old = 0.0
-            for plane in (Y, U, V):
-                new += abs(np.int64(now[plane, row, inner]) - np.int64(now[plane, row, outer]))
-                old += abs(model[plane, row, inner] - model[plane, row, outer])
-            blobs[blob, OUTLINE] += 1
-            blobs[blob, NEW_OUTLINE] += new > 1.5 * old + 8
-            blobs[blob, LOST_OUTLINE] += old > 1.5 * new + 8
     return blobs
 
 
 @kernel
-def paint(runs: np.ndarray, chosen: np.ndarray, bits: np.ndarray) -> None:
-    """Set the cells of the chosen blobs."""
+def examine(
+    runs: np.ndarray,
+    blobs: np.ndarray,
+    mask: np.ndarray,
+    strong: np.ndarray,
+    cells: Cells,
+    columns: int,
+) -> None:
+    rows = mask.shape[1]
     for run in range(len(runs)):
-        if chosen[runs[run, BLOB]]:
-            for x in range(runs[run, START], runs[run, END]):
-                bits[x >> 6, runs[run, ROW]] |= u64(1) << u64(x & 63)
+        row, start, end, number = runs[run]
+        blob, middle = blobs[number], (start + end) // 2
+        sure = 0
+        for x in range(start, end):
+            sure += _is_set(strong, x, row)
+        blob[STRONG_AREA] += sure
+        blob[STILL] += (end - start) * (cells.model[AGE, row, middle] > STILL_SECONDS)
+        inset = min(2, (end - start - 1) // 2)
+        if start >= 2 and row % 2:
+            _outline(blob, cells, start + inset, row, start - 2, row)
+        if end + 1 < columns and row % 2:
+            _outline(blob, cells, end - 1 - inset, row, end + 1, row)
+        if 2 <= row < rows - 2:
+            for x in range(start + start % 2, end, 2):
+                for way in (-1, 1):
+                    if not _is_set(mask, x, row + way) and _is_set(mask, x, row - 2 * way):
+                        _outline(blob, cells, x, row - 2 * way, x, row + 2 * way)
 
 
 @kernel
-def absorb(runs: np.ndarray, chosen: np.ndarray, now: np.ndarray, model: np.ndarray) -> None:
-    """Make the chosen blobs, and the cells beside them, background at once."""
+def _is_set(bits: np.ndarray, x: int, y: int) -> bool:
+    return (bits[u64(x >> 6), u64(y)] >> u64(x & 63)) & u64(1) != 0
+
+
+@kernel
+def _outline(blob: np.ndarray, cells: Cells, x: int, y: int, outer_x: int, outer_y: int) -> None:
+    new = old = 0.0
+    for plane in (Y, U, V):
+        new += abs(np.int64(cells.now[plane, y, x]) - np.int64(cells.now[plane, outer_y, outer_x]))
+        old += abs(cells.model[plane, y, x] - cells.model[plane, outer_y, outer_x])
+    blob[OUTLINE] += 1
+    blob[NEW_OUTLINE] += new > 1.5 * old + 8
+    blob[LOST_OUTLINE] += old > 1.5 * new + 8
+
+
+@kernel
+def _is_ghost(blob: np.ndarray) -> bool:
+    """What has left, or a surface that has caught the sun, brings no outline of its own."""
+    needed = 0.4 if 2 * blob[STILL] > blob[AREA] else 0.2
+    return blob[NEW_OUTLINE] < max(needed * blob[OUTLINE], 0.7 * blob[LOST_OUTLINE])
+
+
+@kernel
+def sift(
+    runs: np.ndarray,
+    blobs: np.ndarray,
+    cells: Cells,
+    heal: bool,
+    real: np.ndarray,
+    mask: np.ndarray,
+) -> None:
+    """Mark the `real` blobs and clear the rest from `mask`. With `heal`, ghosts turn background."""
+    now, model = cells.now, cells.model
+    for number in range(len(blobs)):
+        blob = blobs[number]
+        sure = blob[AREA] >= MIN_AREA and blob[STRONG_AREA] >= 0.17 * blob[AREA]
+        real[number] = sure and not (heal and _is_ghost(blob))
     for run in range(len(runs)):
-        row, start, end, blob = runs[run]
-        if chosen[blob]:
-            for x in range(max(start - 1, 0), min(end + 1, now.shape[2])):
+        row, start, end, number = runs[run]
+        if real[number]:
+            continue
+        for x in range(start, end):
+            mask[x >> 6, row] &= ~(u64(1) << u64(x & 63))
+        if heal and _is_ghost(blobs[number]):
+            for x in range(start, end):
                 model[Y, row, x], model[AGE, row, x] = now[Y, row, x], 0
                 model[U, row, x] = np.float32(now[U, row, x]) - 128
                 model[V, row, x] = np.float32(now[V, row, x]) - 128

@@ -122,16 +122,19 @@ def _judge(
         chroma = abs(off_u) + abs(off_v)
         luma_limit = least + f32(2.5) * y_noise[i]
         chroma_limit = f32(0.7) * least + f32(2.5) * chroma_noise[i]
-        # A shadow dims luma and chroma alike. The more colour the ground has, the surer that
-        # test is, and the deeper a shadow may be.
+        # A shadow dims luma and chroma alike, and the sky turns it a little blue. The more colour
+        # the ground has, the surer that test is and the deeper a shadow may be. On such ground,
+        # the lifting of a shadow is known too. White paint takes any shadow that the ground does.
         dimming = f32(1) - seen / max(lit, f32(1))
-        colour = abs(lit_u) + abs(lit_v)
+        colour, shade = abs(lit_u) + abs(lit_v), max(dimming, f32(0))
         fade = f32(0.7) * dimming
-        unexplained = abs(off_u + fade * lit_u) + abs(off_v + fade * lit_v)
+        unexplained = abs(off_u + fade * lit_u - f32(6) * shade)
+        unexplained += abs(off_v + fade * lit_v + f32(3) * shade)
+        deepest = f32(0.36) + f32(0.008) * (colour + max(lit - f32(160), f32(0)))
         shadow = (
-            (dimming > f32(0))
-            & (dimming < min(f32(0.36) + f32(0.008) * colour, f32(0.62)))
-            & (unexplained < chroma_limit + f32(0.2) * dimming * colour)
+            (dimming > max(min(f32(0.5) - f32(0.05) * colour, f32(0)), f32(-1.5)))
+            & (dimming < min(deepest, f32(0.64)))
+            & (unexplained < chroma_limit + (f32(0.2) * colour + f32(9)) * shade)
         )
         changed = (luma > luma_limit) | (chroma > chroma_limit)
         strong = (luma > f32(2) * luma_limit) | (chroma > f32(2) * chroma_limit)

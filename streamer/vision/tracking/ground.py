@@ -9,6 +9,8 @@ from streamer.vision.settings import VisionSettings
 
 # Metres that a player and their racket reach, upwards and to each side.
 REACH_UP, REACH_ASIDE = 3.2, 1.6
+# A calibration for kernels: the inverse homography, the lens's centre and bend, and the step.
+Optics = tuple[np.ndarray, float, float, float, int]
 
 
 class Ground:
@@ -16,11 +18,9 @@ class Ground:
         self.mapping, self.step = mapping, step
         self.limits = court.HALF_LENGTH + settings.run_back, court.HALF_WIDTH + settings.side_run
         self.columns, self.rows = (-(-side // step) for side in mapping.lens.size)
-        # Flat, so that the kernels need no objects.
         lens = mapping.lens
-        self.optics = np.array(
-            [*mapping.inverse.ravel(), *lens.centre, lens.distortion / lens.radius**2, step]
-        )
+        (x, y), bend = lens.centre.tolist(), float(lens.distortion / lens.radius**2)
+        self.optics: Optics = np.ascontiguousarray(mapping.inverse), x, y, bend, step
 
     def region(self) -> np.ndarray:
         """The cells in which any part of a player can appear."""

@@ -1,6 +1,7 @@
 """Follows every figure on the court, and picks each end's player from among them."""
 
 import math
+from itertools import permutations
 
 from streamer import court
 from streamer.court import Side
@@ -70,15 +71,17 @@ class Walker:
         self.y.predict(seconds)
 
     def distance(self, figure: Figure) -> float:
-        """Below 1 if this could be the same person. Boxes decide, as depth is the less certain."""
-        left, top, right, bottom = self.figure.box
-        new_left, new_top, new_right, new_bottom = figure.box
-        metre = (bottom - top) / self.figure.height
-        reach = metre * (1.2 + 4 * self.unseen)
-        aside = (new_left + new_right - left - right) / 2
-        up = (new_top + new_bottom - top - bottom) / 2
-        growth = abs(math.log(figure.area / self._size))
-        return math.hypot(aside, up, (new_bottom - bottom) / 2) / reach + 0.15 * growth
+        """Below 1 if this could be the same person: judged in the picture, as depth is noisy."""
+        last = self.figure
+        aside, reach = figure.column - last.column, last.scale * (1.2 + 4 * self.unseen)
+        # Feet get hidden and heads get lost in hoardings, but seldom both at once.
+        up = min(abs(figure.row - last.row), abs(figure.box[1] - last.box[1]) + 0.3 * last.scale)
+        return math.hypot(aside, up) / reach + 0.15 * abs(math.log(figure.area / self._size))
+
+    def is_behind(self, other: "Walker") -> bool:
+        left, top, right, bottom = other.figure.box
+        waist = self.figure.row - 0.5 * self.figure.scale
+        return left < self.figure.column < right and top < waist < bottom
 
     def correct(self, figure: Figure, seconds: float) -> None:
         self.figure, self.unseen = figure, 0.0
@@ -113,6 +116,9 @@ class Tracker:
             walker.predict(seconds)
         self._match(figures, seconds)
         players = self.players.values()
+        for walker, other in permutations(players, 2):
+            if walker.unseen > COAST and not other.unseen and walker.is_behind(other):
+                walker.unseen = COAST
         self.walkers = [
             walker
             for walker in self.walkers

@@ -27,35 +27,40 @@ def vacate(background: Background, ground: Ground) -> None:
     )
 
     lines = ground.lines() != 0
-    unusual &= ~lines
-    shapes = bits.opened(bits.pack(unusual), 1, 1)
+    unpainted = unusual & ~lines
+    shapes = bits.opened(bits.pack(unpainted), 1, 1)
     runs, count = blobs.label(bits.closed(shapes, 2, 4))
-    found = blobs.measure(runs, count, shapes, background.now, model)
+    found = blobs.measure(runs, count)
     people = np.zeros(unusual.shape, np.uint8)
     left, top, right, bottom, area = found.T[: blobs.AREA + 1]
     feet = mapping.to_court(np.column_stack([(left + right) / 2, bottom]) * step)
     scale = mapping.scale(feet) / step
-    (x, y), height = np.abs(feet.T), bottom - top
+    (x, y), width, height = np.abs(feet.T), right - left, bottom - top
     standing = (
-        (x > 1.5)  # Not the net, nor what hangs on it.
+        (x > np.where(y > court.HALF_SINGLES_WIDTH, 3, 1.5))  # Not the net, nor its posts.
         & (x < ground.limits[0])
         & (y < court.HALF_WIDTH + 1.5)
+        & ((bottom < ground.rows - 1) | (x < court.HALF_LENGTH + 2))
         & (height > 0.45 * scale)
-        & (height > 0.5 * (right - left))
+        & (height > 0.5 * width)
         & (area > 0.05 * scale**2)
+        & ((width < 0.7 * scale) | (area < 0.7 * width * height))  # Not a score graphic.
     )
     for blob in np.flatnonzero(standing):
         # Lines and low contrast break a body up, so take all that is unusual where it must be.
-        middle, reach = (left[blob] + right[blob]) / 2, 0.75 * scale[blob]
+        own = runs[runs[:, blobs.BLOB] == blob]
+        # The rows above the shadow show where the body is.
+        upper = own[: len(own) // 2 + 1, blobs.START : blobs.END + 1]
+        middle, reach = np.median(upper.mean(axis=1)), 0.75 * scale[blob]
         first = min(top[blob], bottom[blob] - 1.9 * scale[blob])
         rows = slice(
             int(max(first, bottom[blob] - 3 * scale[blob], 0)), int(bottom[blob] + 0.3 * reach)
         )
         columns = slice(int(max(middle - reach, 0)), int(middle + reach))
-        people[rows, columns] = unusual[rows, columns]
+        people[rows, columns] = unpainted[rows, columns]
     people = cv2.morphologyEx(people, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
     guessed = bits.dilate(bits.opened(bits.pack(people), 1, 1), 2, 2)
-    _bridge(model, blobs.label(guessed)[0], ground.columns)
+    _bridge(model, blobs.label(guessed)[0], unusual)
     # Where a line runs behind someone, either paint or ground may turn up.
     rows, columns = np.nonzero(bits.unpack(guessed & bits.pack(lines)))
     model[cells.Y_NOISE, rows, columns], model[cells.CHROMA_NOISE, rows, columns] = 50, 15
@@ -92,14 +97,17 @@ def _unlike_ground(model: np.ndarray, columns: int, spacings: np.ndarray) -> np.
 
 
 @kernel
-def _bridge(model: np.ndarray, runs: np.ndarray, columns: int) -> None:
-    """Fill each run with a blend of the cells at its two ends, noise included."""
+def _bridge(model: np.ndarray, runs: np.ndarray, unusual: np.ndarray) -> None:
+    """Fill each run with a blend of the nearest ground to either side, noise included."""
+    last = unusual.shape[1] - 1
     for run in range(len(runs)):
         row, start, end, _ = runs[run]
+        left, right = max(start - 1, 0), min(end, last)
+        while left > 0 and (unusual[row, left] or unusual[row, left + 1]):
+            left -= 1
+        while right < last and (unusual[row, right] or unusual[row, right - 1]):
+            right += 1
         for plane in range(len(model)):
-            before, after = (
-                model[plane, row, max(start - 1, 0)],
-                model[plane, row, min(end, columns - 1)],
-            )
+            before, after = model[plane, row, left], model[plane, row, right]
             for x in range(start, end):
-                model[plane, row, x] = before + (after - before) * (x - start + 0.5) / (end - start)
+                model[plane, row, x] = before + (after - before) * (x - left) / max(right - left, 1)
