@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numba import njit
 
 from streamer.motion.skill.tam import Network, softmax
 
@@ -14,21 +15,38 @@ SMALL = 0.05
 PURE = 0.8
 
 
-def class_masses(activations: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:
-    """[..., category, class]: how many samples of each class fall to each category."""
-    return np.swapaxes(softmax(activations), -1, -2) @ np.eye(classes)[labels]
+@njit(cache=True)
+def class_masses(
+    shares: np.ndarray, factors: np.ndarray, labels: np.ndarray, classes: int
+) -> np.ndarray:
+    """[input, category, class]: how many samples fall to each category, given one more input.
+
+    `shares` is each sample's activations so far, and `factors` is [input, sample, category].
+    """
+    inputs, samples, categories = factors.shape
+    masses = np.zeros((inputs, categories, classes))
+    for i in range(inputs):
+        for sample in range(samples):
+            total = 0.0
+            for j in range(categories):
+                total += shares[sample, j] * factors[i, sample, j]
+            for j in range(categories):
+                masses[i, j, labels[sample]] += shares[sample, j] * factors[i, sample, j] / total
+    return masses
 
 
 def rank_inputs(matches: np.ndarray, labels: np.ndarray, classes: int) -> Iterator[int]:
     """Inputs one by one: each leaves the lowest fuzzy entropy when joined to those before it."""
-    by_input = np.ascontiguousarray(matches.transpose(2, 0, 1))
-    left, chosen = list(range(len(by_input))), np.zeros(matches.shape[:2])
-    while left:
-        masses = class_masses(chosen + by_input[left], labels, classes) + 1e-12
+    factors = np.exp(matches.transpose(2, 0, 1), order="C")
+    ranking: list[int] = []
+    chosen = np.zeros(matches.shape[:2])
+    for _ in factors:
+        masses = class_masses(softmax(chosen), factors, labels, classes) + 1e-12
         entropy = -(masses * np.log2(masses / masses.sum(axis=2, keepdims=True))).sum(axis=(1, 2))
-        best = left.pop(int(entropy.argmin()))
-        chosen = chosen + by_input[best]
-        yield best
+        entropy[ranking] = np.inf
+        ranking.append(int(entropy.argmin()))
+        chosen += matches[..., ranking[-1]]
+        yield ranking[-1]
 
 
 def prune(network: Network, inputs: np.ndarray, labels: np.ndarray) -> Network:
@@ -59,7 +77,8 @@ def prune(network: Network, inputs: np.ndarray, labels: np.ndarray) -> Network:
 
     unfinished = set(kept.tolist())
     for depth in range(1, len(ranking) + 1):
-        masses = class_masses(matches[:, kept][..., ranking[:depth]].sum(axis=2), labels, classes)
+        shares = softmax(matches[:, kept][..., ranking[:depth]].sum(axis=2))
+        masses = shares.T @ np.eye(classes)[labels]
         for category, mass in zip(kept.tolist(), masses, strict=True):
             if category in unfinished and mass[says[category]] >= PURE * mass.sum():
                 cut_links, cut_votes = links.copy(), votes.copy()

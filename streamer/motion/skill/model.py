@@ -1,5 +1,6 @@
 """A trained skill model: its file, and what it makes of a swing."""
 
+import hashlib
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -10,8 +11,9 @@ from msgspec import Meta
 
 from streamer.errors import StreamerError
 from streamer.messages.motion import StrokeKind, Swing
-from streamer.motion.skill.features import Feature
+from streamer.motion.skill.features import Feature, measure
 from streamer.motion.skill.rules import QUANTITIES, Rule
+from streamer.motion.skill.settings import SkillSettings
 from streamer.motion.skill.tam import POSITIONS, Network, softmax
 
 VERSION = 1
@@ -41,6 +43,15 @@ class Rating(NamedTuple):
     # Log probabilities, by level.
     evidence: np.ndarray
     rule: Rule
+    # The value of each of the model's features.
+    inputs: np.ndarray
+
+
+class Verdict(NamedTuple):
+    level: str | None
+    probabilities: dict[str, float]
+    strokes: int
+    abstained: str | None
 
 
 class SkillModel(msgspec.Struct, kw_only=True, dict=True):
@@ -67,21 +78,42 @@ class SkillModel(msgspec.Struct, kw_only=True, dict=True):
     def network(self) -> Network:
         return Network(**{name: np.array(values, float) for name, values in self.arrays.items()})
 
-    def fits(self, swing: Swing) -> bool:
+    @cached_property
+    def id(self) -> str:
+        return hashlib.sha256(msgspec.json.encode(self.arrays)).hexdigest()[:16]
+
+    def fits_rig(self, swing: Swing) -> bool:
         return (swing.rig, swing.nodes) == (self.rig, self.nodes)
 
-    def rate(self, measures: dict[Feature, float]) -> Rating | None:
-        """None if a body part that the rules need was not seen."""
+    def covers(self, swing: Swing) -> bool:
+        return self.beats_chance and self.fits_rig(swing) and swing.kind == self.kind
+
+    def rate(self, swing: Swing, settings: SkillSettings) -> Rating | None:
+        """None if too much was filled in, or a body part that the rules need was not seen."""
+        measures = measure(swing)
         inputs = np.array([[measures.get(feature, np.nan) for feature in self.features]])
-        if not np.isfinite(inputs).all():
+        if swing.filled_share > settings.max_filled or not np.isfinite(inputs).all():
             return None
         fired = softmax(self.network.activations(inputs))[0]
-        return Rating(evidence_of(fired @ self.network.votes), self.rules[fired.argmax()])
+        evidence = evidence_of(fired @ self.network.votes)
+        return Rating(evidence, self.rules[fired.argmax()], inputs[0])
 
-    def probabilities(self, evidence: list[np.ndarray]) -> np.ndarray:
-        """By level, for a player with these strokes."""
-        mean = np.mean(evidence, axis=0) if evidence else np.zeros(len(self.levels))
-        return softmax(mean / self.temperature)
+    def judge(self, evidence: list[np.ndarray], settings: SkillSettings) -> Verdict:
+        """Of a player with these strokes, oldest first."""
+        recent = evidence[-settings.strokes :]
+        mean = np.mean(recent, axis=0) if recent else np.zeros(len(self.levels))
+        chances = softmax(mean / self.temperature)
+        abstained = None
+        if len(recent) < settings.min_strokes:
+            abstained = "too few strokes"
+        elif chances.max() < settings.min_probability:
+            abstained = "between levels"
+        return Verdict(
+            level=None if abstained else self.levels[chances.argmax()],
+            probabilities=dict(zip(self.levels, chances.round(4).tolist(), strict=True)),
+            strokes=len(recent),
+            abstained=abstained,
+        )
 
 
 def evidence_of(probabilities: np.ndarray) -> np.ndarray:

@@ -19,8 +19,12 @@ def hand_path(swing: Swing) -> np.ndarray:
     if swing.nodes == graph.NODES:
         points = smoothed(standardised(points), BLUR / 2 * swing.rate)
     track = points[:, leading_node(swing, points)]
-    moments = STEPS * min(LEAD, -times[0])
+    moments = path_times(swing)
     return np.transpose([np.interp(moments, times, track[:, axis]) for axis in range(3)])
+
+
+def path_times(swing: Swing) -> np.ndarray:
+    return STEPS * min(LEAD, swing.contact_frame / swing.rate)
 
 
 def leading_node(swing: Swing, points: np.ndarray) -> int:
@@ -33,3 +37,11 @@ def leading_node(swing: Swing, points: np.ndarray) -> int:
 def scatter(paths: np.ndarray) -> float:
     """How far two or more paths lie from their mean: a standard deviation, in metres."""
     return float(np.sqrt(paths.var(axis=0, ddof=1).sum(axis=1).mean()))
+
+
+def likeness(paths: np.ndarray) -> float:
+    """The mean correlation between the shapes of two or more paths."""
+    shapes = (paths - paths.mean(axis=1, keepdims=True)).reshape(len(paths), -1)
+    shapes /= np.linalg.norm(shapes, axis=1, keepdims=True) + 1e-12
+    total, count = shapes.sum(axis=0), len(paths)
+    return float((total @ total - count) / (count * (count - 1)))

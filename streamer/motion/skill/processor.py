@@ -1,12 +1,9 @@
 """The skill worker: swings in, ratings out."""
 
-import hashlib
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import fmean
-
-import numpy as np
 
 from streamer.contracts import Processor
 from streamer.messages.base import Message
@@ -15,7 +12,6 @@ from streamer.messages.motion import Swing
 from streamer.messages.skill import Skill
 from streamer.messages.system import Status
 from streamer.motion.skill import history
-from streamer.motion.skill.features import measure
 from streamer.motion.skill.model import Rating, load_model, model_path, score_of
 from streamer.motion.skill.settings import SkillSettings
 
@@ -76,7 +72,6 @@ class SkillRater(Processor):
         path = model_path(settings.model)
         self.models = {"skill": path}
         self.model = load_model(path)
-        self.model_id = hashlib.sha256(repr(self.model.arrays).encode()).hexdigest()[:16]
         self.players: dict[tuple[str, str], Progress] = {}
         self.problem: str | None = None
         if not self.model.beats_chance:
@@ -94,20 +89,18 @@ class SkillRater(Processor):
             progress.last = None
 
     def warm_up(self) -> None:
-        self.model.rate(dict.fromkeys(self.model.features, 0.0))
+        self.model.network.activations(self.model.network.low[None])
 
     def status(self) -> Status:
         return Status(self.problem, {"rates": f"{self.model.kind} on {self.model.rig}"})
 
     def _rates(self, swing: Swing) -> bool:
         model = self.model
-        if not model.beats_chance:
-            return False
-        if model.fits(swing):
+        if model.beats_chance and model.fits_rig(swing):
             self.problem = None
-        elif self.settings.model:
+        elif model.beats_chance and self.settings.model:
             self._complain(f"the skill model is for {model.rig}, so it does not rate {swing.rig}")
-        return model.fits(swing) and swing.kind == model.kind
+        return model.covers(swing)
 
     def _complain(self, problem: str) -> None:
         if problem != self.problem:
@@ -132,7 +125,7 @@ class SkillRater(Processor):
             # The answer may lack what was rated while it was on its way.
             ours = [progress.entries[key] for key in progress.scores if key in progress.entries]
             ours = [entry for entry in ours if entry.match not in memories.withdrawn]
-            found = history.usable(memories.entries + ours, self.model_id, len(self.model.levels))
+            found = history.usable(memories.entries + ours, self.model.id, len(self.model.levels))
             progress.entries = {entry.point: entry for entry in found[-HELD:]}
             progress.scores = {entry.point: progress.scores[entry.point] for entry in ours}
             progress.look_back(next(iter(progress.scores), ""))
@@ -145,11 +138,10 @@ class SkillRater(Processor):
 
     def _rate(self, progress: Progress, swing: Swing) -> Iterator[Message]:
         progress.note(swing)
-        seen = swing.filled_share <= self.settings.max_filled
-        if not (rating := self.model.rate(measure(swing)) if seen else None):
+        if not (rating := self.model.rate(swing, self.settings)):
             yield self._skill(progress, swing, None)
             return
-        entry = history.entry_for(swing, progress.practice, self.model_id, rating.evidence)
+        entry = history.entry_for(swing, progress.practice, self.model.id, rating.evidence)
         if earlier := progress.entries.get(entry.point):
             entry.match = earlier.match
         progress.add(entry)
@@ -158,25 +150,16 @@ class SkillRater(Processor):
             yield Remember(time=swing.time, source=swing.source, entry=entry)
 
     def _skill(self, progress: Progress, swing: Swing, rating: Rating | None) -> Skill:
-        levels, settings = self.model.levels, self.settings
-        recent = list(progress.entries.values())[-settings.strokes :]
-        chances = self.model.probabilities(list(map(history.evidence_in, recent)))
-        abstained = None
-        if len(recent) < settings.min_strokes:
-            abstained = "too few strokes"
-        elif chances.max() < settings.min_probability:
-            abstained = "between levels"
+        recent = list(progress.entries.values())[-self.settings.strokes :]
+        verdict = self.model.judge(list(map(history.evidence_in, recent)), self.settings)
         return Skill(
             time=swing.time,
             source=swing.source,
             player=swing.player,
             kind=swing.kind,
             contact_time=swing.contact_time,
-            level=None if abstained else levels[np.argmax(chances)],
-            probabilities=dict(zip(levels, chances.round(4).tolist(), strict=True)),
-            strokes=len(recent),
-            abstained=abstained,
-            stroke_level=levels[rating.evidence.argmax()] if rating else None,
+            **verdict._asdict(),
+            stroke_level=self.model.levels[rating.evidence.argmax()] if rating else None,
             stroke_score=score_of(rating.evidence) if rating else None,
             rule=str(rating.rule) if rating else None,
             practice_score=round(fmean(progress.scores.values()), 1) if progress.scores else None,

@@ -89,9 +89,7 @@ class Network:
     def maps(self, inputs: np.ndarray) -> np.ndarray:
         """[sample, input, position]. A missing input is flat, and so favours no category."""
         scaled = np.clip((inputs - self.low) / (self.high - self.low), 0, 1)
-        distance = POSITIONS * scaled[..., None] - np.arange(POSITIONS) - 0.5
-        bumps = np.exp(-0.5 * np.nan_to_num(distance) ** 2)
-        return np.ascontiguousarray(bumps / bumps.sum(axis=-1, keepdims=True), np.float64)
+        return _maps(np.ascontiguousarray(scaled, np.float64))
 
     def matches(self, inputs: np.ndarray) -> np.ndarray:
         """[sample, category, input]: the log of each link's match, 0 being no better than flat."""
@@ -117,6 +115,23 @@ def shuffled(count: int, seed: int = 0) -> np.ndarray:
 def softmax(logs: np.ndarray) -> np.ndarray:
     shares = np.exp(logs - logs.max(axis=-1, keepdims=True))
     return shares / shares.sum(axis=-1, keepdims=True)
+
+
+@njit(cache=True)
+def _maps(scaled: np.ndarray) -> np.ndarray:
+    maps = np.empty((len(scaled), scaled.shape[1], POSITIONS))
+    for sample in range(len(scaled)):
+        for i, value in enumerate(scaled[sample]):
+            # Neighbouring values of a Gaussian differ by a ratio that shrinks by e at each step.
+            missing = np.isnan(value)
+            ratio, shrink = (1.0, 1.0) if missing else (np.exp(POSITIONS * value - 1), 1 / np.e)
+            height, total = 1.0, 0.0
+            for h in range(POSITIONS):
+                maps[sample, i, h] = height
+                height, ratio, total = height * ratio, ratio * shrink, total + height
+            for h in range(POSITIONS):
+                maps[sample, i, h] *= 1 / total
+    return maps
 
 
 @njit(cache=True)
