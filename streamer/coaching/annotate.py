@@ -19,36 +19,20 @@ from streamer.messages.motion import Stroke
 from streamer.messages.video import Frame
 from streamer.messages.vision import Person, Track, View
 from streamer.sources.video.convert import to_av
+from streamer.vision.calibration.geometry import CourtMap
 
 SUFFIXES = (".mp4", ".mov", ".mkv")
 LONGEST_SIDE = 1920
 TICK = Fraction(1, 90_000)
 # A stroke is named after it happens, so frames wait this many seconds for their captions.
-HOLD, MOST_HELD = 1.4, 120
+HOLD, MOST_HELD = 1.7, 110
 # Seconds around the contact for which a caption shows.
 CAPTION = (-0.2, 0.9)
 # Blue, green, red.
 COLOURS = {"near": (60, 220, 255), "far": (255, 210, 90)}
 WHITE, DARK, LINE = (255, 255, 255), (35, 30, 25), (120, 255, 120)
-# The painted lines, as paths through `court.LANDMARKS`.
-PATHS = [
-    *(
-        [f"{end}-left-corner", f"{end}-left-singles", f"{end}-right-singles", f"{end}-right-corner"]
-        for end in court.SIDES
-    ),
-    *([f"{end}-left-service", f"{end}-t", f"{end}-right-service"] for end in court.SIDES),
-    *([f"near-{side}-corner", f"far-{side}-corner"] for side in ("left", "right")),
-    *(
-        [
-            f"near-{side}-singles",
-            f"near-{side}-service",
-            f"far-{side}-service",
-            f"far-{side}-singles",
-        ]
-        for side in ("left", "right")
-    ),
-    ["near-t", "far-t"],
-]
+# Points along each painted line, which a wide lens bends.
+PAINT = np.array([np.linspace(start, end, 16) for start, end in court.LINES])
 
 
 @dataclass
@@ -57,7 +41,7 @@ class _Held:
     picture: av.VideoFrame
     # From the frame's pixels to the picture's.
     scale: float
-    view: View | None
+    lines: np.ndarray | None
     people: list[Person] = field(default_factory=list)
 
 
@@ -73,7 +57,7 @@ class AnnotatedVideo:
         self._stream: av.VideoStream | None = None
         self._held: deque[_Held] = deque()
         self._strokes: deque[Stroke] = deque(maxlen=16)
-        self._view: View | None = None
+        self._lines: np.ndarray | None = None
         self._source: str | None = None
         self._offset, self._last_stamp = 0.0, -1
 
@@ -97,7 +81,8 @@ class AnnotatedVideo:
             case Stroke():
                 self._strokes.append(message)
             case View() if message.source == self._source:
-                self._view = self._held[-1].view = message
+                pixels = CourtMap.of(message).to_pixels(PAINT.reshape(-1, 2))
+                self._lines = self._held[-1].lines = pixels.reshape(PAINT.shape)
             case Track() if message.source == self._source:
                 self._held[-1].people = message.players
 
@@ -105,14 +90,14 @@ class AnnotatedVideo:
         if not self._held or frame.time < self._held[-1].time - 1e-3:
             self._flush()
             self._strokes.clear()
-            self._source, self._view = frame.source, None
+            self._source, self._lines = frame.source, None
             self._offset = float((self._last_stamp + 1) * TICK) - frame.time
         elif frame.source != self._source:
             return
         stream = self._stream = self._stream or self._open_stream(frame)
         scale = min(stream.width / frame.width, stream.height / frame.height)
         picture = to_av(frame).reformat(round(frame.width * scale), round(frame.height * scale))
-        self._held.append(_Held(frame.time, picture, scale, self._view))
+        self._held.append(_Held(frame.time, picture, scale, self._lines))
         while frame.time - self._held[0].time > HOLD or len(self._held) > MOST_HELD:
             self._write(self._held.popleft())
 
@@ -146,12 +131,9 @@ class AnnotatedVideo:
 
 def _draw(canvas: np.ndarray, held: _Held, strokes: list[Stroke]) -> None:
     unit = max(canvas.shape) / 1920
-    if held.view:
-        marks = held.view.landmarks
-        paths = [np.rint(np.array([marks[n] for n in path]) * held.scale) for path in PATHS]
-        cv2.polylines(
-            canvas, [path.astype(np.int32) for path in paths], False, LINE, 1, cv2.LINE_AA
-        )
+    for line in () if held.lines is None else held.lines * held.scale:
+        in_reach = line[(np.abs(line) < 3 * LONGEST_SIDE).all(1)]
+        cv2.polylines(canvas, [np.rint(in_reach).astype(np.int32)], False, LINE, 1, cv2.LINE_AA)
     for person in held.people:
         if person.box:
             left, top, right, bottom = (round(edge * held.scale) for edge in person.box)
@@ -161,9 +143,9 @@ def _draw(canvas: np.ndarray, held: _Held, strokes: list[Stroke]) -> None:
             for stroke in strokes:
                 if stroke.side == person.side:
                     _label(canvas, _kind(stroke), left, top - 14 * unit, unit, colour)
-    lines = [time_code(held.time), *(f"{stroke.player}: {_kind(stroke)}" for stroke in strokes)]
-    for row, line in enumerate(lines, 1):
-        _label(canvas, line, 24 * unit, 48 * unit * row, 0.9 * unit, WHITE)
+    texts = [time_code(held.time), *(f"{stroke.player}: {_kind(stroke)}" for stroke in strokes)]
+    for row, text in enumerate(texts, 1):
+        _label(canvas, text, 24 * unit, 48 * unit * row, 0.9 * unit, WHITE)
     _draw_map(canvas, held.people, 9 * unit)
 
 

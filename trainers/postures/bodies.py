@@ -12,7 +12,7 @@ CANVAS, HEIGHT, HIPS_AT = 96, 46, (48, 60)
 
 
 def draw(figure: np.ndarray, random: np.random.Generator, damage: float) -> np.ndarray:
-    """[frame, GRID, GRID] bytes. `damage` runs from 0, a clean cut-out, to about 1, a poor one."""
+    """[frame, joint, xy] as [frame, GRID, GRID] bytes. `damage` is 0 for clean and 1 for poor."""
     shapes = np.empty((len(figure), GRID, GRID), np.uint8)
     for frame, mask in enumerate(masks(figure, random, damage)):
         shapes[frame] = to_bytes(normalise(mask))
@@ -43,9 +43,9 @@ class _Sketch:
         self.capsules: list[np.ndarray] = []
         self.inks: list[int] = []
         self._joints, self._random, self._damage = figure, random, damage
-        self._girth = random.uniform(0.85, 1.2)
+        self._girth = random.uniform(0.85, 1.3)
         # Opening and a strict threshold thin a mask; closing and blur swell it.
-        self._swell = damage * random.uniform(-0.012, 0.018)
+        self._swell = random.uniform(-0.012 * damage, 0.02) if damage else 0.0
         self._ground = figure[:, ANKLE : ANKLE + 2, 1].max(1) + 0.03
 
     def body(self) -> None:
@@ -78,7 +78,7 @@ class _Sketch:
         along = (wrist - self._joints[:, ELBOW + 1]) / 0.15 + self._wander(0.45) + (0, -0.15)
         along /= np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1)
         face = np.clip(0.04 + self._wander(0.025)[:, 0], 0.012, 0.07)
-        seen = self._seen(1.5)
+        seen = self._seen(3.0) * (self._random.random() > self._damage / 2)
         self._limb(wrist, wrist + 0.22 * along, 0.012, 0.012, seen * self._seen(0.5))
         self._limb(wrist + 0.27 * along, wrist + 0.35 * along, face, face, seen)
 
@@ -115,9 +115,14 @@ class _Sketch:
         for _ in range(random.poisson(1.5 * self._damage)):
             centre, radius = self._wander(0.3, 2), np.maximum(self._wander(0.02, 1)[:, 0], 0)
             self._add(centre, centre + self._wander(0.06) * (1, 0.3), radius, radius, 255)
-        if random.random() < 0.12 * self._damage:
-            centre, radius = self._wander(0.25, 8), np.clip(self._wander(0.06, 6)[:, 0], 0, 0.08)
-            self._add(centre, centre + random.normal(0, (0.06, 0.25)), radius, radius, 255)
+        if random.random() < 0.3 * self._damage:
+            centre, radius = self._wander(0.3, 6), np.minimum(self._wander(0.03, 5)[:, 0], 0.025)
+            along = random.normal(0, 0.25, 2)
+            self._add(centre - along, centre + along, radius, radius, 255)
+        for _ in range(random.poisson(0.4 * self._damage)):
+            centre = self._wander(0.25, 6) - np.array([0, 0.35])
+            radius = np.clip(self._wander(0.08, 4)[:, 0], 0, 0.11)
+            self._add(centre, centre + random.normal(0, (0.12, 0.2)), radius, radius, 255)
 
     def _wander(self, size: float, frames: float = 3.0) -> np.ndarray:
         """[frame, xy] of smooth noise."""

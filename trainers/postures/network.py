@@ -1,6 +1,6 @@
 """The stroke network: each shape is encoded once, and a window of codes is judged."""
 
-from collections.abc import Callable
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,8 @@ from torch.nn import functional
 from streamer.vision.strokes.shapes import AFTER, BEFORE, GRID, KINDS, WINDOW
 from trainers.export import export_onnx
 from trainers.postures.reels import Reel, join
+
+log = logging.getLogger(__name__)
 
 CODE, WIDTH = 48, 96
 # Stretches in a batch, and the frames judged in each.
@@ -57,6 +59,26 @@ class StrokeNet(nn.Module):
         return (logits[1:] - logits[0]).reshape(2, len(KINDS)), codes[1:]
 
 
+class _Muon(torch.optim.Optimizer):
+    """Orthogonalised momentum. PyTorch's own takes no convolutions, and is slow on most CPUs."""
+
+    def __init__(self, weights: list[nn.Parameter], rate: float) -> None:
+        super().__init__(weights, {"lr": rate})
+
+    @torch.no_grad()
+    def step(self) -> None:
+        rate = self.param_groups[0]["lr"]
+        for weight in self.param_groups[0]["params"]:
+            momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
+            update = (weight.grad + 0.9 * momentum.mul_(0.9).add_(weight.grad)).flatten(1)
+            update /= update.norm() + 1e-7
+            for _ in range(5):  # Newton-Schulz steps, with Jordan's coefficients.
+                gram = update @ update.T
+                update = 3.4445 * update + (2.0315 * gram @ gram - 4.775 * gram) @ update
+            size = 0.2 * update.shape[1] ** 0.5
+            weight.mul_(1 - 0.1 * rate).sub_(update.view(weight.shape), alpha=rate * size)
+
+
 def load_weights(path: Path) -> StrokeNet:
     network = StrokeNet()
     stored = {t.name: onnx.numpy_helper.to_array(t) for t in onnx.load(path).graph.initializer}
@@ -69,21 +91,19 @@ def export(network: StrokeNet, path: Path) -> None:
     export_onnx(network, inputs, ["odds", "next_history"], path)
 
 
-def train(
-    reels: list[Reel],
-    steps: int,
-    start: Path | None = None,
-    progress: Callable[[int, float], None] | None = None,
-) -> StrokeNet:
+def train(reels: list[Reel], steps: int, start: Path | None = None) -> StrokeNet:
     torch.manual_seed(0)
     random = np.random.default_rng(0)
     network = load_weights(start) if start else StrokeNet()
     network.encoder.to(memory_format=torch.channels_last)
     film = join(reels * (1 + STRETCH // sum(len(reel.shapes) for reel in reels)), BEFORE)
     labels = _labels(film)
-    rate = 5e-4 if start else 4e-3
-    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.1, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.1)
+    hidden = [p for p in network.parameters() if p.ndim > 1][1:-1]
+    others = [p for p in network.parameters() if all(p is not matrix for matrix in hidden)]
+    rate = 1e-3 if start else 8e-3
+    optimisers = [_Muon(hidden, rate), torch.optim.Adam(others, rate, fused=True)]
+    # Freeing one large block stops glibc from handing memory back after every step.
+    np.empty(31 * 2**20, np.uint8)
     length = STRETCH + WINDOW - 1
     for step in range(steps):
         frames = random.integers(len(labels) - length + 1, size=(BATCH, 1)) + np.arange(length)
@@ -96,13 +116,13 @@ def train(
         logits = network.judge(codes.transpose(1, 2))
         weights = torch.tensor([0.5] + [1.0] * 2 * len(KINDS))
         loss = functional.cross_entropy(logits, torch.from_numpy(wanted), weights)
-        optimiser.zero_grad()
+        network.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
-        if progress:
-            progress(step, loss.item())
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = rate * min((step + 1) / 20, 1 - step / steps)
+            optimiser.step()
+        if step % 1000 == 999:
+            log.info("step %d of %d", step + 1, steps)
     return network.eval()
 
 

@@ -5,12 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from streamer.inference import open_session, read_card
+from streamer.inference import open_session
 
 
 class Network:
     def __init__(self, path: Path, providers: Sequence[str] = ()) -> None:
-        read_card(path, "postures")
         self._session = open_session(path, providers)
 
     def start(self) -> np.ndarray:

@@ -1,22 +1,21 @@
 """Names strokes from the players' silhouettes."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from streamer.contracts import Processor
 from streamer.court import SERVICE_LINE, SIDES, Side
 from streamer.errors import StreamerError
-from streamer.inference import SHIPPED
+from streamer.inference import SHIPPED, read_card
 from streamer.messages.base import Message
-from streamer.messages.motion import Stroke, StrokeKind
+from streamer.messages.motion import Stroke
 from streamer.messages.tracking import Lineup, Player
 from streamer.messages.vision import Person, Silhouette, View
 from streamer.vision.strokes.network import Network
 from streamer.vision.strokes.settings import PostureSettings
-from streamer.vision.strokes.shapes import KINDS, Model, normalise
-from streamer.vision.strokes.watcher import Handedness, Peak, Watcher
+from streamer.vision.strokes.shapes import Model, normalise
+from streamer.vision.strokes.watcher import Handedness, Spotted, Watcher
 
 # Seconds: out of view for longer, a player is followed afresh.
 LOST_AFTER = 0.4
@@ -25,12 +24,6 @@ SHORTEST_GAP = 0.9
 # Metres from the net within which an overhead stroke is a smash. A server's jump looks like a step.
 SMASH_WITHIN = SERVICE_LINE + 1.5
 MOST_PLAYERS = 64
-
-
-@dataclass
-class _Followed:
-    watcher: Watcher
-    person: Person
 
 
 class PostureSpotter(Processor):
@@ -43,7 +36,7 @@ class PostureSpotter(Processor):
         self._players: dict[Side, Player | None] = dict.fromkeys(SIDES)
         self._hands: dict[Player, Handedness] = {}
         self._camera_ends: dict[str, Side] = {}
-        self._followed: dict[tuple[str, Side], _Followed] = {}
+        self._watchers: dict[tuple[str, Side], Watcher] = {}
         self._last_contacts: dict[Side, float] = {}
 
     def handle(self, message: Message) -> Iterable[Message]:
@@ -58,13 +51,15 @@ class PostureSpotter(Processor):
         return ()
 
     def finish(self) -> Iterator[Message]:
-        for source, side in list(self._followed):
-            yield from self._lose(source, side, self._followed[source, side].watcher.last_time)
+        watchers, self._watchers = self._watchers, {}
+        for (source, _), watcher in watchers.items():
+            yield from self._strokes(watcher.lose(), source, watcher.last_time)
 
     def warm_up(self) -> None:
         self._model.step(normalise(_mask(bytes(4), 2, 2)), self._model.start())
 
     def _load(self) -> Model:
+        read_card(self.models["postures"], "postures")
         if self._settings.method == "network":
             return Network(self.models["postures"], self._settings.providers)
         from streamer.vision.strokes import key_postures  # It alone needs OpenCV.
@@ -77,28 +72,29 @@ class PostureSpotter(Processor):
         if len(seen.parts) != 1 or seen.parts[0].nbytes != seen.width * seen.height:
             raise StreamerError(f"a silhouette needs one part of {seen.width}x{seen.height} bytes")
         for side in SIDES:
-            followed = self._followed.get((source, side))
-            if followed and not 0 <= time - followed.watcher.last_time <= LOST_AFTER:
-                yield from self._lose(source, side, time)
+            watcher = self._watchers.get((source, side))
+            if watcher and not 0 <= time - watcher.last_time <= LOST_AFTER:
+                yield from self._strokes(self._watchers.pop((source, side)).lose(), source, time)
         if seen.height < self._settings.min_height:
             return
-        hand = self._hand(person)
-        followed = self._followed.get((source, person.side))
-        if followed is None:
-            watcher = Watcher(self._model, hand, self._settings.threshold, time)
-            followed = self._followed[source, person.side] = _Followed(watcher, person)
-        followed.person, followed.watcher.hand = person, hand
+        hand, key = self._hand(person), (source, person.side)
+        if key not in self._watchers:
+            self._watchers[key] = Watcher(self._model, hand, self._settings.threshold, time)
+        watcher = self._watchers[key]
+        watcher.hand = hand
         # A silhouette from the front is the mirror image of the one from behind.
         facing_us = person.side != self._camera_ends.get(source, "near")
         mask = _mask(seen.parts[0], seen.height, seen.width)
-        yield from self._strokes(followed.watcher.see(time, mask, facing_us), person, source, time)
-
-    def _lose(self, source: str, side: Side, time: float) -> Iterator[Stroke]:
-        followed = self._followed.pop((source, side))
-        return self._strokes(followed.watcher.lose(), followed.person, source, time)
+        yield from self._strokes(watcher.see(time, person, mask, facing_us), source, time)
 
     def _player(self, person: Person) -> Player:
-        return self._players[person.side] or Player(name=person.name or person.side)
+        """Vision's name comes first, since it follows a change of ends that nobody announces."""
+        named = (
+            player for player in self._players.values() if player and player.name == person.name
+        )
+        stand_in = self._settings.player if person.side == "near" else None
+        fallback = self._players[person.side] or Player(name=person.name or stand_in or person.side)
+        return next(named, fallback)
 
     def _hand(self, person: Person) -> Handedness:
         player = self._player(person)
@@ -108,22 +104,19 @@ class PostureSpotter(Processor):
             self._hands[player] = Handedness(player.hand)
         return self._hands[player]
 
-    def _strokes(
-        self, peaks: Iterable[Peak], person: Person, source: str, time: float
-    ) -> Iterator[Stroke]:
-        for peak in peaks:
-            if abs(peak.time - self._last_contacts.get(person.side, -np.inf)) < SHORTEST_GAP:
+    def _strokes(self, spotted: Iterable[Spotted], source: str, time: float) -> Iterator[Stroke]:
+        for kind, contact, confidence, person in spotted:
+            if abs(contact - self._last_contacts.get(person.side, -np.inf)) < SHORTEST_GAP:
                 continue
-            self._last_contacts[person.side] = peak.time
-            kind: StrokeKind = KINDS[peak.kind]
+            self._last_contacts[person.side] = contact
             yield Stroke(
                 time=time,
                 source=source,
                 kind="smash" if kind == "serve" and abs(person.x) < SMASH_WITHIN else kind,
-                contact_time=round(peak.time, 3),
+                contact_time=round(contact, 3),
                 player=self._player(person).name,
                 side=person.side,
-                confidence=round(peak.confidence, 3),
+                confidence=round(confidence, 3),
                 sensor="video",
             )
 

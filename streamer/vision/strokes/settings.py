@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from streamer.contracts import Settings
+from streamer.messages.base import Name
 
 
 class PostureSettings(Settings, kw_only=True, frozen=True):
@@ -16,4 +17,7 @@ class PostureSettings(Settings, kw_only=True, frozen=True):
     threshold: Annotated[float, Meta(gt=0, lt=1)] = 0.5
     # Players under this many pixels tall are too coarse to read.
     min_height: Annotated[int, Meta(ge=8, le=8192)] = 40
+    # The near player's name, while no line-up gives one.
+    player: Name | None = None
+    # ONNX Runtime's execution providers; the CPU by default.
     providers: tuple[str, ...] = ()

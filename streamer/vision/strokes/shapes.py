@@ -1,6 +1,6 @@
 """What both stroke models see: a silhouette on a small grid, at a steady rate."""
 
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -12,8 +12,8 @@ RATE = 15
 BEFORE, AFTER = 9, 6
 WINDOW = BEFORE + 1 + AFTER
 GRID = 24
-# Half the grid, in radii of gyration: room for an outstretched arm and most of a racket.
-REACH = 2.8
+# Half the grid, in radii of gyration: room for an outstretched arm and part of a racket.
+REACH = 2.5
 # A larger mask is read at about this many rows.
 ROWS_READ = 80
 # Stands for "nobody in view".
@@ -21,10 +21,10 @@ BLANK = np.zeros((GRID, GRID), np.float32)
 
 
 class Model(Protocol):
-    def start(self) -> np.ndarray:
+    def start(self) -> Any:
         """The history of a player who has not been seen yet."""
 
-    def step(self, shape: np.ndarray, history: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def step(self, shape: np.ndarray, history: Any) -> tuple[np.ndarray, Any]:
         """Log-odds of a stroke `AFTER` shapes ago, [right or left hand, kind], and the history."""
 
 

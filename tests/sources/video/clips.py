@@ -1,7 +1,6 @@
 """Small videos and a stand-in port, for the tests of video sources."""
 
 import asyncio
-import socket
 import time
 from fractions import Fraction
 
@@ -11,12 +10,6 @@ import numpy as np
 from streamer.messages.system import Status
 
 PASSWORD = "top@secret#1"
-
-
-def free_port(kind=socket.SOCK_STREAM):
-    with socket.socket(type=kind) as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def scene(number, width=160, height=96):

@@ -11,7 +11,8 @@ import time
 import av
 import pytest
 
-from tests.sources.video.clips import PASSWORD, free_port, scene
+from streamer.bus.ports import free_port
+from tests.sources.video.clips import PASSWORD, scene
 
 
 class Server:

@@ -11,12 +11,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from streamer.bus.ports import free_port
 from streamer.errors import StreamerError
 from streamer.secrets import Secret
 from streamer.sources.video import backlog
 from streamer.sources.video.live import capture, probe
 from streamer.sources.video.settings import CameraSettings
-from tests.sources.video.clips import PASSWORD, Collector, free_port, scene, until, write_video
+from tests.sources.video.clips import PASSWORD, Collector, scene, until, write_video
 
 needs_srt = pytest.mark.skipif(not shutil.which("srt-live-transmit"), reason="install srt-tools")
 
