@@ -1,18 +1,12 @@
-"""One name for each player, however feeds spell it."""
+"""Each player's own name, in place of an alias."""
 
-import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
 from streamer.court import SIDES
 from streamer.errors import StreamerError
 from streamer.messages.tracking import Player
-
-
-def spelling(name: str) -> str:
-    """A name without its case, accents and punctuation; "Surname, First" is turned round."""
-    plain = unicodedata.normalize("NFKD", " ".join(reversed(name.split(",", 1)))).casefold()
-    return re.sub(r"[\W_]+", "", plain) or name
+from streamer.names import spelling
 
 
 class Names:

@@ -131,7 +131,8 @@ class Umpire:
     def _opening(self, event: Event) -> dict[int, Shot] | None:
         """The shots before this event, if it opens a point."""
         ball = event.ball
-        if event.mark == "peak" or not self._may_be_play(event):
+        # Neither a peak nor a net crossing tells which way the ball is going.
+        if event.mark in ("peak", "net") or not self._may_be_play(event):
             return None
         fresh = not self._points_named(ball.match, ball.point)
         if ball.strike is not None or (fresh and ball.in_play and ball.point and not event.found):

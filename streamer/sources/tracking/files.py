@@ -9,7 +9,7 @@ from streamer.messages.base import Message
 from streamer.messages.tracking import Ball, Lineup
 from streamer.sources.tracking import mapped_files
 from streamer.sources.tracking.courtvision import feed as courtvision
-from streamer.sources.tracking.courtvision.tables import SUFFIX, has_layout
+from streamer.sources.tracking.courtvision.tables import SUFFIX, has_layout, is_blank
 from streamer.sources.tracking.settings import FeedSettings
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json")
@@ -19,6 +19,8 @@ def accepts(path: Path, feeds: Sequence[FeedSettings] = ()) -> bool:
     if not path.is_file():
         return False
     try:
+        if is_blank(path) and not path.stem.endswith(SUFFIX):
+            raise StreamerError(f"{path.name} is empty")
         return _is_courtvision(path) or mapped_files.choose(path, feeds) is not None
     except StreamerError:
         # A table that cannot be read has a cause worth telling; other files are for other readers.
@@ -51,7 +53,7 @@ def describe(path: Path, feeds: Sequence[FeedSettings] = ()) -> dict[str, object
         "net_crossings": marks["net"],
         "bounces": marks["bounce"],
         "samples": marks["sample"],
-        "seconds": round(seconds, 3),
+        "duration": round(seconds, 3),
         "times": "measured" if feed and mapped_files.is_timed(path, feed) else "reconstructed",
     }
 

@@ -65,7 +65,10 @@ def _needed(feed: FeedSettings) -> Sequence[Sequence[str]]:
 
 
 def _is_json(path: Path) -> bool:
-    return "".join(top_lines(path)).lstrip().startswith(("{", "["))
+    first = next((line.strip() for line in top_lines(path) if line.strip()), "")
+    if first in ("[", "{") and path.suffix.lower() == ".json":
+        raise StreamerError(f"{path.name} is one JSON document: save it with one record a line")
+    return first.startswith(("{", "[{")) or path.suffix.lower() in (".jsonl", ".ndjson")
 
 
 def _count_present(path: Path, feed: FeedSettings, names: Sequence[str]) -> int:

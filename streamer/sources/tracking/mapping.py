@@ -65,16 +65,16 @@ class FeedAdapter:
         try:
             records = lookups(parse(bytes(payload)), self._feed.records)
         except ValueError as error:
-            raise StreamerError(f"feed {self._feed.name}: {error}") from None
+            raise StreamerError(error) from None
         for lookup in records:
             try:
                 messages += self._translate(lookup)
             except ValueError as error:
-                errors.append(f"feed {self._feed.name}: {error}")
+                errors.append(error)
         if errors and not messages:
             raise StreamerError(errors[0])
         if errors:
-            log.warning("%s (%d of the message's records are bad)", errors[0], len(errors))
+            log.warning("feed %s: %d bad records: %s", self._feed.name, len(errors), errors[0])
         return messages
 
     def _translate(self, lookup: Callable[[str], object]) -> list[Message]:

@@ -33,7 +33,9 @@ def _word(value: object) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return str(int(value))
     if isinstance(value, str | int | float):
-        return str(value).strip()
+        word = str(value).strip()
+        # As pandas writes whole numbers in a column with gaps.
+        return word[:-2] if word.endswith(".0") and word[:-2].isdecimal() else word
     raise ValueError(f"expected a number or text, not a {type(value).__name__}")
 
 
@@ -84,8 +86,10 @@ class Record:
         self._layout = layout
 
     def text(self, field: str) -> str:
+        if field not in self.values:
+            return ""
         try:
-            return _word(self.values.get(field, ""))
+            return _word(self.values[field])
         except ValueError as error:
             raise self._bad(field, error) from None
 
@@ -93,6 +97,8 @@ class Record:
         value = self.values.get(field)
         if value is None or (isinstance(value, float) and math.isfinite(value)):
             return value
+        if type(value) is int and abs(value) < 2**63:
+            return float(value)
         word = self.text(field)
         try:
             parsed = number(word, self._layout.separator)

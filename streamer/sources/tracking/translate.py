@@ -17,6 +17,7 @@ M = TypeVar("M", bound=Message)
 
 MARKS, ENDINGS = get_args(Mark), get_args(Ending)
 CALLS = {"love": 0, "15": 1, "30": 2, "40": 3, "a": 4, "ad": 4, "adv": 4, "advantage": 4}
+HANDS = {"l": "left", "r": "right"}
 PAIR = ("player1", "player2")
 # Faster than most shots, so that a bounce with no time of its own comes before the reply.
 SHOT_SPEED = 32.0
@@ -30,7 +31,7 @@ def _checked(kind: type[M], fields: dict[str, Any]) -> M:
 
 
 class Translator:
-    """Sends a lineup or score when it changes. A bad record is a ValueError, and changes nothing."""
+    """Sends a lineup or score when it changes. A bad record raises, and changes nothing."""
 
     def __init__(self, feed: FeedSettings, source: str) -> None:
         self._hands = feed.hands
@@ -43,16 +44,16 @@ class Translator:
         of_point = common | {"point": record.text("point")}
         place, strike = record.place(), record.count("strike")
         feet = [record.place(f"{player}_") for player in PAIR]
-        lineup = self._read_lineup(
-            record, common, feet, place if (strike or 0) < 2 else None, place
-        )
+        mark = record.choice("mark", MARKS) or ("hit" if "bounce_x" in record.values else None)
+        hit = place if mark == "hit" else None
+        lineup = self._read_lineup(record, common, feet, hit, in_rally=(strike or 0) > 1)
         score = self._read_score(record, of_point)
         messages: list[Message] = [
             new
             for new, old in ((lineup, self._lineup), (score, self._score))
             if new and (old is None or replace(new, time=old.time) != old)
         ]
-        messages += _balls(record, of_point | {"strike": strike}, place, feet)
+        messages += _balls(record, of_point | {"strike": strike, "mark": mark}, place, feet)
         if ending := record.choice("ending", ENDINGS):
             fields = {"time": messages[-1].time if messages else time, "ending": ending}
             messages.append(_checked(PointEnd, of_point | fields | {"strikes": strike or None}))
@@ -64,33 +65,33 @@ class Translator:
         record: Record,
         common: dict[str, Any],
         feet: list[Place | None],
-        serve: Place | None,
-        place: Place | None,
+        hit: Place | None,
+        in_rally: bool,
     ) -> Lineup | None:
         known = self._lineup if self._lineup and self._lineup.match == common["match"] else None
-        pair = [record.text(player) for player in PAIR]
-        hands = {record.text(who): record.text(f"{who}_hand").lower() for who in (*SIDES, *PAIR)}
+        before = [end.name if end else "" for end in (known.near, known.far)] if known else ["", ""]
         ends = [record.text(side) for side in SIDES]
-        hitter = record.text("hitter")
         # Ends change only between points, so one wrong row in a rally does not swap them.
-        settled = known and known.near and known.far and place and not serve
-        if not any(ends) and not settled:
-            if all(pair) and feet[0] and feet[1] and feet[0][0] * feet[1][0] < 0:
-                ends = pair if feet[0][0] < 0 else pair[::-1]
-            elif hitter and place and record.text("mark").lower() in ("", "hit"):
-                before = [end.name for end in (known.near, known.far) if end] if known else []
-                others = [name for name in (pair if all(pair) else before) if name != hitter]
-                other = others[0] if len(others) == 1 else ""
-                ends = [hitter, other] if place[0] < 0 else [other, hitter]
-        doubles = record.flag("doubles") or any("/" in name for name in (*ends, *pair))
+        if not any(ends) and not (in_rally and all(before)):
+            ends = _ends_by_position(record, feet, hit, before)
+        # One name left out does not send its player off the court.
+        if any(name and name == old for name, old in zip(ends, before, strict=True)):
+            ends = [name or old for name, old in zip(ends, before, strict=True)]
+        doubles = record.flag("doubles") or "/" in "".join(ends)
         if not any(ends) and not doubles:
             return None
         players = {
-            side: {"name": name, "hand": _hand(hands.get(name)) or self._hands.get(name)}
+            side: {"name": name, "hand": self._hand(record, name)}
             for side, name in zip(SIDES, ends, strict=True)
             if name
         }
         return _checked(Lineup, common | players | {"doubles": doubles})
+
+    def _hand(self, record: Record, name: str) -> str | None:
+        for who in (*SIDES, *PAIR):
+            if f"{who}_hand" in record.values and record.text(who) == name:
+                return HANDS.get(record.text(f"{who}_hand").lower()[:1])
+        return self._hands.get(name)
 
     def _read_score(self, record: Record, of_point: dict[str, Any]) -> Score | None:
         if record.values.keys().isdisjoint(SCORE_FIELDS):
@@ -122,15 +123,25 @@ class Translator:
         return _checked(Score, of_point | fields | {"tiebreak": tiebreak, "serve": serve})
 
 
-def _hand(word: str | None) -> str | None:
-    return {"l": "left", "r": "right"}.get((word or "")[:1])
+def _ends_by_position(
+    record: Record, feet: list[Place | None], hit: Place | None, before: list[str]
+) -> list[str]:
+    """The near and the far player, from where both stand or from where the hitter struck."""
+    pair = [record.text(player) for player in PAIR]
+    if all(pair) and feet[0] and feet[1] and feet[0][0] * feet[1][0] < 0:
+        return pair if feet[0][0] < 0 else pair[::-1]
+    if hit and (hitter := record.text("hitter")):
+        others = [name for name in (pair if all(pair) else before) if name and name != hitter]
+        other = others[0] if len(others) == 1 else ""
+        return [hitter, other] if hit[0] < 0 else [other, hitter]
+    return ["", ""]
 
 
 def _balls(
     record: Record, common: dict[str, Any], place: Place | None, feet: list[Place | None]
 ) -> list[Message]:
     """The record's sample or event, and the bounce of a row that holds a whole shot."""
-    mark, bounce = record.choice("mark", MARKS), record.place("bounce_")
+    mark, bounce = common["mark"], record.place("bounce_")
     players = [{"side": side_of(foot[0]), "x": foot[0], "y": foot[1]} for foot in feet if foot]
     common = common | {
         "in_play": record.flag("in_play"),
@@ -140,9 +151,9 @@ def _balls(
         raise ValueError(f"a {mark} needs the ball's position")
     balls: list[Message] = []
     if place or players:
-        fields = {"mark": mark or ("hit" if bounce else None), "speed": record.speed()}
+        fields = {"speed": record.speed(), "players": players}
         spot = dict(zip("xyz", place or (), strict=False))
-        balls.append(_checked(Ball, common | fields | spot | {"players": players}))
+        balls.append(_checked(Ball, common | fields | spot))
     if bounce and record.flag("bounced") is not False:
         time = record.time("bounce_time")
         if time is None:

@@ -188,4 +188,5 @@ def _score(match: str, point: str, counts: list[int | None], first_serves: bool)
 
 
 def has_layout(path: Path) -> bool:
-    return not find_header(path, COLUMNS)[1]
+    """True even with a column missing, so that reading can say which."""
+    return len(find_header(path, COLUMNS)[1]) <= 1
