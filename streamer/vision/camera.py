@@ -137,14 +137,14 @@ class Camera:
     def _silhouette(
         self, frame: Frame, index: int, walker: Walker, person: Person, owners: np.ndarray
     ) -> Silhouette:
-        figure, step = walker.figure, self.background.step
-        mask = shape.draw(self.background.runs, owners, figure.number, figure.box, step)
+        runs, chosen = self.background.runs, owners == walker.figure.number
+        mask = shape.draw(runs, chosen, walker.figure.box, self.background.step)
         return Silhouette(
             time=frame.time,
             source=frame.source,
             frame=index,
             person=person,
-            hu=shape.hu_moments(mask[::step, ::step]),
+            hu=shape.hu_moments(runs, chosen),
             width=mask.shape[1],
             height=mask.shape[0],
             parts=(mask.ravel().data,),
@@ -156,7 +156,7 @@ class Camera:
             return
         runs, now = self.background.runs, self.background.now
         colours = {
-            side: shape.colours(runs, owners, walker.figure.number, walker.figure.box, now)
+            side: shape.colours(runs, owners == walker.figure.number, walker.figure.box, now)
             for side, walker in self._tracker.players.items()
             if not walker.unseen
         }

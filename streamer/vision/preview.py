@@ -7,19 +7,23 @@ from streamer.messages.video import Frame
 from streamer.messages.vision import Preview
 from streamer.vision.foreground.background import Background
 from streamer.vision.foreground.picture import Picture
+from streamer.vision.kernel import kernel
 
 
 def preview(frame: Frame, picture: Picture, background: Background) -> Preview:
-    width, height = max(background.columns & ~1, 2), max(background.rows & ~1, 2)
-    y, u, v = background.snapshot(picture)[:, :height, :width]
+    step = background.step
+    width, height = frame.width // step & ~1, frame.height // step & ~1
     if picture.rgb:
-        blue, red = (cv2.addWeighted(plane, 2, y, 1, -256) for plane in (u, v))
-        i420 = cv2.cvtColor(cv2.merge([blue, y, red]), cv2.COLOR_BGR2YUV_I420).ravel()
+        small = cv2.resize(frame.planes()[0].reshape(frame.height, -1, 3), (width, height))
+        code = cv2.COLOR_BGR2YUV_I420 if frame.format == "bgr" else cv2.COLOR_RGB2YUV_I420
+        i420 = cv2.cvtColor(small, code).ravel()
     else:
-        half = width // 2, height // 2
-        chroma = [cv2.resize(plane, half, interpolation=cv2.INTER_AREA) for plane in (u, v)]
-        i420 = np.concatenate([y, *chroma], axis=None)
-    mask = background.mask(2 * background.step)
+        i420 = np.empty(width * height * 3 // 2, np.uint8)
+        u, v = i420[width * height :].reshape(2, height // 2, width // 2)
+        _thin(picture.y, step * picture.y_row, step, i420[: width * height].reshape(height, width))
+        _thin(picture.u, step * picture.u_row, step * picture.chroma_step, u)
+        _thin(picture.v, step * picture.v_row, step * picture.chroma_step, v)
+    mask = background.mask(2 * step)
     return Preview(
         time=frame.time,
         source=frame.source,
@@ -31,3 +35,16 @@ def preview(frame: Frame, picture: Picture, background: Background) -> Preview:
         mask_height=mask.shape[0],
         parts=(i420.data, mask.ravel().data),
     )
+
+
+@kernel
+def _thin(channel: np.ndarray, row_step: int, step: int, small: np.ndarray) -> None:
+    for row in range(len(small)):
+        source, target = channel[row * row_step :], small[row]
+        # The usual step, as a constant, compiles to vector code.
+        if step == 2:
+            for x in range(len(target)):
+                target[x] = source[2 * x]
+        else:
+            for x in range(len(target)):
+                target[x] = source[np.uint64(step * x)]

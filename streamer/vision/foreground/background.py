@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from streamer.vision.foreground import bits, blobs, cells, light
+from streamer.vision.foreground import bits, blobs, cells, learning, light
 from streamer.vision.foreground.picture import Picture
 from streamer.vision.foreground.shake import Shake
 from streamer.vision.settings import VisionSettings
@@ -21,6 +21,7 @@ MEMORY = 2.0
 # The seconds until something that has stopped is background. With a court in view the tracker
 # holds the players, so nothing else needs waiting for.
 PATIENCE, PATIENCE_ON_COURT = 60.0, 3.0
+GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 class Background:
@@ -38,14 +39,14 @@ class Background:
         self._scratch = cells.scratch(self.rows, len(self._watched), self._scan)
 
         # The latest sample of each cell, with the camera's shake taken out.
-        self.now = self.snapshot(picture)
-        self.model = np.zeros((6, *self.now.shape[1:]), np.float32)
+        self.now = np.empty((3, self.rows, cells.SEGMENT * len(self._watched)), np.uint8)
+        cells.sample_rows((picture, self.step, 0, 0), self.now, 0, 1)
+        self.model = np.zeros((6, *self.now.shape[1:]), np.uint8)
         self.model[:3] = self.now
-        self.model[1:3] -= 128
         # Until it is measured, noise is expected at edges.
         edges = [cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, None) for plane in self.now]
-        self.model[cells.Y_NOISE] = edges[0] * np.float32(0.1) + 1
-        self.model[cells.CHROMA_NOISE] = cv2.add(edges[1], edges[2]) * np.float32(0.1) + 1
+        self.model[cells.Y_NOISE] = cv2.convertScaleAbs(edges[0], alpha=0.4, beta=4)
+        self.model[cells.CHROMA_NOISE] = cv2.addWeighted(edges[1], 0.4, edges[2], 0.4, 4)
         self.shake = Shake(self.model[cells.Y], self.columns, self.step)
 
         self.foreground = np.zeros_like(self._watched)
@@ -55,12 +56,6 @@ class Background:
         self.real = np.zeros(0, bool)
         # Whether the last picture showed another scene.
         self.lost = False
-
-    def snapshot(self, picture: Picture) -> np.ndarray:
-        """Every cell of the picture as it came, [plane, row, column], padded to whole segments."""
-        planes = np.empty((3, self.rows, cells.SEGMENT * len(self._watched)), np.uint8)
-        cells.sample_rows((picture, self.step, 0, 0), planes, 0, 1)
-        return planes
 
     def watch(self, region: np.ndarray | None) -> None:
         """Look only at the cells where players can be, or with None at all of them."""
@@ -77,7 +72,7 @@ class Background:
         framing = picture, self.step, shake.dx, shake.dy
         cells.sample_rows(framing, self.now, phase, self._scan)
         if self._adaptive:
-            strange = light.fit(self._cells, self.columns, self.foreground)
+            strange = light.fit(self._cells, self.columns, self.step, self.foreground)
             self.lost = strange > 0.5 or (shake.mismatch > 0.7 and strange > 0.04)
             if self.lost:
                 self.foreground[:], self.real[:] = 0, False
@@ -86,7 +81,8 @@ class Background:
         rule, masks = (self._threshold, self._adaptive), (self._visible(), self.foreground)
         cells.classify(self._cells, framing, *rule, *masks, verdicts, self._scratch)
 
-        self._find_blobs(self._clean(changed, solid), strong)
+        mask = bits.tidy(changed, solid) if self._adaptive else bits.opened(solid, 1, 1)
+        self._find_blobs(mask, strong)
 
     def learn(self, seconds: float, players: Iterable[Box] = ()) -> None:
         """Take in the last picture, `seconds` after the one before, except behind the players."""
@@ -97,18 +93,15 @@ class Background:
             bits.fill(held, left - 2, top - 2, right + 2, bottom + 2)
         seconds *= self._scan
         rate = min(max(seconds / MEMORY, 1 / (3 + self._frames / self._scan)), 0.5)
-        covered = bits.dilate(self.foreground, 2, 2)
-        cells.learn(self._cells, covered, held, rate, seconds, self._patience)
+        dither = 0.01 + 0.98 * (self._frames // self._scan * GOLDEN_RATIO % 1)
+        lesson = learning.Lesson(rate, seconds, self._patience, dither)
+        learning.learn(self._cells, bits.dilate(self.foreground, 2, 2), held, lesson)
 
     def mask(self, step: int = 1) -> np.ndarray:
         """The foreground as 0 or 255, at every `step`th pixel of the last picture."""
-        width, height = (-(-side // step) for side in self.size)
-        scale = step / self.step
-        back = np.array(
-            [[scale, 0, -self.shake.dx / self.step], [0, scale, -self.shake.dy / self.step]]
-        )
-        flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(bits.unpack(self.foreground), back, (width, height), flags=flags)
+        mask = np.zeros([-(-side // step) for side in reversed(self.size)], np.uint8)
+        blobs.draw(self.runs, self.real, self.step, self.shake.dx, self.shake.dy, step, mask)
+        return mask
 
     def _visible(self) -> np.ndarray:
         """The watched cells that the camera's shift has not moved out of the picture."""
@@ -120,17 +113,6 @@ class Background:
             inside, -(dx // step), -(dy // step), self.columns - dx // step, self.rows - dy // step
         )
         return inside & self._watched
-
-    def _clean(self, changed: np.ndarray, solid: np.ndarray) -> np.ndarray:
-        if not self._adaptive:
-            return bits.opened(solid, 1, 1)
-        body = bits.opened(changed, 1, 1)
-        # Opening would take rackets and thin legs with the specks: give back those near a body.
-        solid = solid & bits.dilate(body, 2, 2)
-        # What looks like shadow is clothing when it lies between solid parts.
-        body = bits.closed(solid | (body & bits.closed(solid, 7, 7)), 2, 2)
-        # The rim is part body and part ground, and so only faintly changed.
-        return body | (changed & bits.dilate(body, 1, 1))
 
     def _find_blobs(self, mask: np.ndarray, strong: np.ndarray) -> None:
         self.runs, count = blobs.label(mask)

@@ -3,7 +3,7 @@
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from streamer.vision.foreground.cells import AGE, U, V, Y, Cells
+from streamer.vision.foreground.cells import AGE, QUARTERS, U, V, Y, Cells
 from streamer.vision.kernel import allocating_kernel, kernel
 
 # A run's columns: its row, its first cell, the cell after its last, and its blob.
@@ -15,7 +15,7 @@ MEASURES = 10
 LEFT, TOP, RIGHT, BOTTOM, AREA, STRONG_AREA, OUTLINE, NEW_OUTLINE, LOST_OUTLINE, STILL = range(
     MEASURES
 )
-STILL_SECONDS = 0.7
+STILL_AGE = 0.7 * QUARTERS
 MIN_AREA = 12
 
 u64 = np.uint64
@@ -104,7 +104,7 @@ def examine(
         for x in range(start, end):
             sure += _is_set(strong, x, row)
         blob[STRONG_AREA] += sure
-        blob[STILL] += (end - start) * (cells.model[AGE, row, middle] > STILL_SECONDS)
+        blob[STILL] += (end - start) * (cells.model[AGE, row, middle] > STILL_AGE)
         inset = min(2, (end - start - 1) // 2)
         if start >= 2 and row % 2:
             _outline(blob, cells, start + inset, row, start - 2, row)
@@ -124,10 +124,12 @@ def _is_set(bits: np.ndarray, x: int, y: int) -> bool:
 
 @kernel
 def _outline(blob: np.ndarray, cells: Cells, x: int, y: int, outer_x: int, outer_y: int) -> None:
-    new = old = 0.0
+    new = old = 0
     for plane in (Y, U, V):
         new += abs(np.int64(cells.now[plane, y, x]) - np.int64(cells.now[plane, outer_y, outer_x]))
-        old += abs(cells.model[plane, y, x] - cells.model[plane, outer_y, outer_x])
+        old += abs(
+            np.int64(cells.model[plane, y, x]) - np.int64(cells.model[plane, outer_y, outer_x])
+        )
     blob[OUTLINE] += 1
     blob[NEW_OUTLINE] += new > 1.5 * old + 8
     blob[LOST_OUTLINE] += old > 1.5 * new + 8
@@ -163,6 +165,22 @@ def sift(
             mask[x >> 6, row] &= ~(u64(1) << u64(x & 63))
         if heal and _is_ghost(blobs[number]):
             for x in range(start, end):
-                model[Y, row, x], model[AGE, row, x] = now[Y, row, x], 0
-                model[U, row, x] = np.float32(now[U, row, x]) - 128
-                model[V, row, x] = np.float32(now[V, row, x]) - 128
+                model[AGE, row, x] = 0
+                for plane in (Y, U, V):
+                    model[plane, row, x] = now[plane, row, x]
+
+
+@kernel
+def draw(
+    runs: np.ndarray, chosen: np.ndarray, step: int, dx: int, dy: int, shrink: int, mask: np.ndarray
+) -> None:
+    """Paint the chosen blobs: cells `step` pixels wide, moved by (dx, dy), then scaled down."""
+    height, width = mask.shape
+    for run in range(len(runs)):
+        if chosen[runs[run, BLOB]]:
+            top = runs[run, ROW] * step + dy + shrink - 1
+            start = max((runs[run, START] * step + dx + shrink - 1) // shrink, 0)
+            end = min((runs[run, END] * step + dx + shrink - 1) // shrink, width)
+            for y in range(max(top // shrink, 0), min((top + step) // shrink, height)):
+                for x in range(start, end):
+                    mask[u64(y), u64(x)] = 255

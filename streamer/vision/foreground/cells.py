@@ -10,11 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.vision.foreground.picture import Picture
-from streamer.vision.kernel import allocating_kernel, kernel
+from streamer.vision.kernel import kernel
 
 SEGMENT = 64
-# The model's planes. Chroma is centred on 0. AGE is the seconds that a cell has been foreground.
+# The model's planes, all bytes, since memory is what costs. Noise is in quarters of a level, and
+# AGE in quarters of the seconds that a cell has been foreground.
 Y, U, V, Y_NOISE, CHROMA_NOISE, AGE = range(6)
+QUARTERS = 4
 # The verdicts' planes: different at all, too different for a shadow, and beyond doubt.
 CHANGED, SOLID, STRONG = range(3)
 
@@ -111,17 +113,19 @@ def _judge(
     least = f32(threshold)
     if not adaptive:
         for i in range(SEGMENT):
-            flags[i] = 7 * (abs(f32(y[i]) - mean_y[i]) > least)
+            flags[i] = 7 * (abs(f32(y[i]) - f32(mean_y[i])) > least)
         return
     for i in range(SEGMENT):
-        seen, lit = f32(y[i]), min(gain * mean_y[i] + lift, f32(255))
-        lit_u, lit_v = chroma_gain * mean_u[i], chroma_gain * mean_v[i]
+        seen, unlit = f32(y[i]), f32(mean_y[i])
+        lit = min(gain * unlit + lift, f32(255))
+        lit_u = chroma_gain * (f32(mean_u[i]) - f32(128))
+        lit_v = chroma_gain * (f32(mean_v[i]) - f32(128))
         off_u, off_v = f32(u[i]) - f32(128) - tint_u - lit_u, f32(v[i]) - f32(128) - tint_v - lit_v
         # A change of light reaches some things (a wall) and not others (the sky, a screen).
-        luma = max(seen - max(lit, mean_y[i]), min(lit, mean_y[i]) - seen)
+        luma = max(seen - max(lit, unlit), min(lit, unlit) - seen)
         chroma = abs(off_u) + abs(off_v)
-        luma_limit = least + f32(2.5) * y_noise[i]
-        chroma_limit = f32(0.7) * least + f32(2.5) * chroma_noise[i]
+        luma_limit = least + f32(2.5 / QUARTERS) * f32(y_noise[i])
+        chroma_limit = f32(0.7) * least + f32(2.5 / QUARTERS) * f32(chroma_noise[i])
         # A shadow dims luma and chroma alike, and the sky turns it a little blue. The more colour
         # the ground has, the surer that test is and the deeper a shadow may be. On such ground,
         # the lifting of a shadow is known too. White paint takes any shadow that the ground does.
@@ -176,6 +180,7 @@ def classify(
         anywhere = above = below = u64(0)
         for row in range(top, bottom):
             sample(framing, cells.now, row, segment)
+        for row in range(top, bottom):
             _judge(cells, threshold, adaptive, row, segment, flags)
             for plane in range(3):
                 verdicts[plane, segment, row] = _pack(flag_words, plane) & watched[segment, row]
@@ -194,68 +199,3 @@ def classify(
                 queued[to_band, to_segment] = True
                 stack[count] = to_band * segments + to_segment
                 count += 1
-
-
-@allocating_kernel
-def learn(
-    cells: Cells,
-    covered: np.ndarray,
-    held: np.ndarray,
-    rate: float,
-    seconds: float,
-    patience: float,
-) -> None:
-    """Update the scanned rows, last seen `seconds` ago.
-
-    Under `covered` cells the background follows only the light, until they have been covered for
-    `patience` seconds. Under `held` cells it waits for ever.
-    """
-    work = np.empty((4, SEGMENT), f32)
-    for row in range(cells.phase, cells.now.shape[1], cells.scan):
-        for segment in range(len(covered)):
-            bits = covered[segment, row], held[segment, row]
-            _learn(cells, row, segment, bits, f32(rate), f32(seconds), f32(patience), work)
-
-
-@kernel
-def _learn(
-    cells: Cells,
-    row: int,
-    segment: int,
-    bits: tuple[int, int],
-    rate: float,
-    seconds: float,
-    patience: float,
-    work: np.ndarray,
-) -> None:
-    """Loops that each touch few arrays compile to vector code. One that did it all would not."""
-    now, model, light, _, _ = cells
-    first, (covered, held) = segment * SEGMENT, bits
-    trust, heed, ages = work[2], work[3], model[AGE, row, first:]
-    if covered | held:
-        for i in range(SEGMENT):
-            is_covered, is_held = (covered >> u64(i)) & u64(1) != 0, (held >> u64(i)) & u64(1) != 0
-            age = ages[i] + seconds if is_covered else f32(0)
-            ages[i] = age = min(age, f32(1)) if is_held else age
-            trust[i] = f32(1) if age > patience else f32(0) if is_covered | is_held else rate
-            # Leaves and ripples cover a cell briefly and often, and so raise its noise.
-            heed[i] = f32(0) if is_held | (age > 1) else f32(0.3) * rate if is_covered else rate
-    else:
-        for i in range(SEGMENT):
-            ages[i], trust[i], heed[i] = 0, rate, rate
-    gain, lift, chroma_gain, tint_u, tint_v = light[row // SEGMENT, segment]
-    for plane, scale, offset, zero in (
-        (Y, gain, lift, f32(0)),
-        (U, chroma_gain, tint_u, f32(128)),
-        (V, chroma_gain, tint_v, f32(128)),
-    ):
-        seen, mean, misses = now[plane, row, first:], model[plane, row, first:], work[min(plane, 1)]
-        for i in range(SEGMENT):
-            lit = min(scale * mean[i] + offset, f32(255))
-            miss = f32(seen[i]) - zero - lit
-            mean[i] += rate * (lit - mean[i]) + trust[i] * miss
-            misses[i] = abs(miss) + (misses[i] if plane == V else f32(0))
-    for kind in range(2):
-        noise, misses = model[Y_NOISE + kind, row, first:], work[kind]
-        for i in range(SEGMENT):
-            noise[i] += heed[i] * (min(misses[i], f32(3) * noise[i] + f32(5)) - noise[i])

@@ -18,20 +18,21 @@ def unchanged(rows: int, segments: int) -> np.ndarray:
 
 
 @allocating_kernel
-def fit(cells: Cells, columns: int, covered: np.ndarray) -> float:
+def fit(cells: Cells, columns: int, step: int, covered: np.ndarray) -> float:
     """Fit the light to the scanned rows. Returns the share of the picture that it cannot explain."""
     now, model, light, phase, scan = cells
     bands, segments, _ = light.shape
-    points = np.empty((now.shape[1] // scan + 1) * (columns // SPACING + 1) * 7, np.float32)
+    spacing = SPACING * min(step, 2)
+    points = np.empty((now.shape[1] // scan + 1) * (columns // spacing + 1) * 7, np.float32)
     points = points.reshape(-1, 7)
     regions = np.empty(len(points), np.int64)
     gains = np.zeros(BINS + 1, np.int64)
     count = 0
     for row in range(phase, now.shape[1], scan):
-        for x in range(row * 5 % SPACING, columns, SPACING):
+        for x in range(row * 5 % spacing, columns, spacing):
             point = points[count]
             for plane in (Y, U, V):
-                point[2 * plane] = model[plane, row, x]
+                point[2 * plane] = np.float32(model[plane, row, x]) - (128 if plane else 0)
                 point[2 * plane + 1] = np.float32(now[plane, row, x]) - (128 if plane else 0)
             is_covered = (covered[x // SEGMENT, row] >> np.uint64(x % SEGMENT)) & np.uint64(1)
             point[6] = 0.03 if is_covered else 1.0

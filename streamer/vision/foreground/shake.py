@@ -11,7 +11,12 @@ BLOCKS = BLOCK_ROWS * BLOCK_COLUMNS
 # The cells between an edge's two samples.
 SPAN = 2
 MIN_CONTRAST = 16
-MIN_EDGES = 24
+# The fewest edges that can be trusted, and the most that are needed.
+MIN_EDGES, MAX_EDGES = 24, 80
+# Stepping by this visits every block, and scatters the first few all over the picture.
+SCATTER = 73
+
+u64 = np.uint64
 
 
 class Shake:
@@ -48,17 +53,17 @@ def _pick_edges(luma: np.ndarray, columns: int, edges: np.ndarray, first: int, l
     for block in range(first, last):
         down, across = divmod(block, BLOCK_COLUMNS)
         for axis in range(2):
-            best, best_x, best_y = 0.0, 0, 0
-            for y in range(down * height // BLOCK_ROWS, (down + 1) * height // BLOCK_ROWS, 2):
+            best, best_x, best_y = 0, 0, 0
+            for y in range(down * height // BLOCK_ROWS, (down + 1) * height // BLOCK_ROWS, 3):
                 here, there = luma[y], luma[y + SPAN * axis, SPAN * (1 - axis) :]
                 for x in range(
                     across * width // BLOCK_COLUMNS, (across + 1) * width // BLOCK_COLUMNS
                 ):
-                    contrast = there[x] - here[x]
+                    contrast = np.int64(there[u64(x)]) - np.int64(here[u64(x)])
                     if abs(contrast) > abs(best):
                         best, best_x, best_y = contrast, x, y
             edges[block, axis, 0], edges[block, axis, 1] = best_x, best_y
-            edges[block, axis, 2] = int(best)
+            edges[block, axis, 2] = best
 
 
 @allocating_kernel
@@ -81,7 +86,10 @@ def _add_costs(
     picture: Picture, step: int, edges: np.ndarray, gain: float, dx: int, dy: int, costs: np.ndarray
 ) -> int:
     side, span, count = len(costs), SPAN * step, 0
-    for block in range(len(edges)):
+    for turn in range(BLOCKS):
+        if count >= MAX_EDGES:
+            break
+        block = turn * SCATTER % BLOCKS
         for axis in range(2):
             x, y, contrast = edges[block, axis]
             left, top = x * step + dx, y * step + dy
@@ -98,7 +106,7 @@ def _add_costs(
                 start = (top + row) * picture.y_row + left * picture.y_step
                 here, there, out = picture.y[start:], picture.y[start + apart :], costs[row]
                 for i in range(side):
-                    at = np.uint64(i * picture.y_step)
+                    at = u64(i * picture.y_step)
                     seen = np.float32(there[at]) - np.float32(here[at])
                     out[i] += min(abs(seen * scale - np.float32(1)), np.float32(1))
     return count

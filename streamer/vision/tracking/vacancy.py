@@ -63,7 +63,7 @@ def vacate(background: Background, ground: Ground) -> None:
     _bridge(model, blobs.label(guessed)[0], unusual)
     # Where a line runs behind someone, either paint or ground may turn up.
     rows, columns = np.nonzero(bits.unpack(guessed & bits.pack(lines)))
-    model[cells.Y_NOISE, rows, columns], model[cells.CHROMA_NOISE, rows, columns] = 50, 15
+    model[cells.Y_NOISE, rows, columns], model[cells.CHROMA_NOISE, rows, columns] = 200, 60
 
 
 @allocating_kernel
@@ -108,6 +108,8 @@ def _bridge(model: np.ndarray, runs: np.ndarray, unusual: np.ndarray) -> None:
         while right < last and (unusual[row, right] or unusual[row, right - 1]):
             right += 1
         for plane in range(len(model)):
-            before, after = model[plane, row, left], model[plane, row, right]
+            before, after = float(model[plane, row, left]), float(model[plane, row, right])
             for x in range(start, end):
-                model[plane, row, x] = before + (after - before) * (x - left) / max(right - left, 1)
+                model[plane, row, x] = (
+                    0.5 + before + (after - before) * (x - left) / max(right - left, 1)
+                )

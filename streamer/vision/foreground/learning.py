@@ -1,0 +1,86 @@
+"""How the background takes in a picture."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamer.vision.foreground.cells import AGE, QUARTERS, SEGMENT, Y_NOISE, Cells, U, V, Y
+from streamer.vision.kernel import allocating_kernel, kernel
+
+f32, u64 = np.float32, np.uint64
+
+
+class Lesson(NamedTuple):
+    # The share of a difference that is learnt, and the seconds since these rows last learnt.
+    rate: float
+    seconds: float
+    # The seconds that a cell may stay covered.
+    patience: float
+    # From 0 to 1 and always changing: added before rounding down, so that small steps add up.
+    dither: float
+
+
+@allocating_kernel
+def learn(cells: Cells, covered: np.ndarray, held: np.ndarray, lesson: Lesson) -> None:
+    """Update the scanned rows.
+
+    Under `covered` cells the background follows only the light, until its patience ends. Under
+    `held` cells it waits for ever.
+    """
+    work = np.empty((4, SEGMENT), f32)
+    for row in range(cells.phase, cells.now.shape[1], cells.scan):
+        for segment in range(len(covered)):
+            _learn(cells, row, segment, covered[segment, row], held[segment, row], lesson, work)
+
+
+@kernel
+def _byte(value: float) -> int:
+    return np.uint8(np.int32(min(max(value, f32(0)), f32(255))))
+
+
+@kernel
+def _learn(
+    cells: Cells, row: int, segment: int, covered: int, held: int, lesson: Lesson, work: np.ndarray
+) -> None:
+    """Loops that each touch few arrays compile to vector code. One that did it all would not."""
+    now, model, light, _, _ = cells
+    first, rate, dither = segment * SEGMENT, f32(lesson.rate), f32(lesson.dither)
+    trust, heed, ages = work[2], work[3], model[AGE, row, first:]
+    if covered | held:
+        elapsed, patience = f32(QUARTERS * lesson.seconds) + dither, f32(QUARTERS * lesson.patience)
+        for i in range(SEGMENT):
+            is_covered, is_held = (covered >> u64(i)) & u64(1) != 0, (held >> u64(i)) & u64(1) != 0
+            age = f32(ages[i]) + elapsed if is_covered else f32(0)
+            age = min(age, f32(QUARTERS)) if is_held else age
+            ages[i] = _byte(age)
+            trust[i] = f32(1) if age > patience else f32(0) if is_covered | is_held else rate
+            # Leaves and ripples cover a cell briefly and often, and so raise its noise.
+            steady = is_held | (age > f32(QUARTERS))
+            heed[i] = f32(0) if steady else f32(0.3) * rate if is_covered else rate
+    else:
+        for i in range(SEGMENT):
+            ages[i], trust[i], heed[i] = 0, rate, rate
+    gain, lift, chroma_gain, tint_u, tint_v = light[row // SEGMENT, segment]
+    grey = f32(128) - f32(128) * chroma_gain
+    for plane, scale, offset in (
+        (Y, gain, lift),
+        (U, chroma_gain, grey + tint_u),
+        (V, chroma_gain, grey + tint_v),
+    ):
+        seen, means, misses = (
+            now[plane, row, first:],
+            model[plane, row, first:],
+            work[min(plane, 1)],
+        )
+        for i in range(SEGMENT):
+            mean = f32(means[i])
+            lit = min(scale * mean + offset, f32(255))
+            miss = f32(seen[i]) - lit
+            means[i] = _byte(mean + rate * (lit - mean) + trust[i] * miss + dither)
+            misses[i] = abs(miss) + (misses[i] if plane == V else f32(0))
+    for kind in range(2):
+        noises, misses = model[Y_NOISE + kind, row, first:], work[kind]
+        for i in range(SEGMENT):
+            noise = f32(noises[i])
+            heard = min(f32(QUARTERS) * misses[i], f32(3) * noise + f32(5 * QUARTERS))
+            noises[i] = _byte(noise + heed[i] * (heard - noise) + dither)
