@@ -21,7 +21,7 @@ from streamer.simulation.athlete import PLAYERS, Athlete
 from streamer.simulation.ball import Event
 from streamer.simulation.markers import Suit
 from streamer.simulation.pinhole import Pinhole
-from streamer.simulation.point import SAMPLE_RATE, Point, marks, take_marks
+from streamer.simulation.point import SAMPLE_RATE, Point, Shot, starting_place, take_marks
 from streamer.simulation.scoreboard import Scoreboard
 
 CAMERA, FEED, RIG = "main", "tracking", "mocap"
@@ -31,7 +31,7 @@ TRUTH_RATE = 25
 def points(seed: int = 0) -> Iterator[Point]:
     """The match's points, each starting as the last one ends. A fault counts as one."""
     random, board = Random(seed), Scoreboard()
-    places, time = [marks(True, True, True), marks(False, False, True)], 0.0
+    places, time = [starting_place(True, True, True), starting_place(False, False, True)], 0.0
     while True:
         athletes = [Athlete(*pair) for pair in zip(PLAYERS, places, strict=True)]
         ready = time and take_marks(athletes, board.server, board.near, board.deuce_court, time)
@@ -131,7 +131,7 @@ def _tracking(seed: int, marked: bool) -> Iterator[Message]:
         yield from (replace(item, source=FEED) for item in sorted(news, key=attrgetter("time")))
 
 
-def _events(point: Point) -> Iterator[tuple[float, Stage, int, Event]]:
+def _events(point: Point) -> Iterator[tuple[float, tuple[Stage, Shot, Event]]]:
     for shot in point.shots:
         stages: list[tuple[Stage, Event | None]] = [
             ("hit", Event(0.0, shot.contact)),
@@ -140,12 +140,12 @@ def _events(point: Point) -> Iterator[tuple[float, Stage, int, Event]]:
         ]
         for stage, event in stages:
             if event:
-                yield round(shot.time + event.time, 6), stage, shot.strike, event
+                yield round(shot.time + event.time, 6), (stage, shot, event)
 
 
 def _samples(point: Point, marked: bool) -> Iterator[Ball]:
     """Plain samples and, if `marked`, each event at its exact time."""
-    events = {time: rest for time, *rest in _events(point)} if marked else {}
+    events = dict(_events(point)) if marked else {}
     times = np.union1d(_ticks(point.start, point.end, SAMPLE_RATE), list(events))
     feet = np.stack([athlete.places(times)[:, :2] for athlete in point.athletes], axis=1)
     rows = zip(times.tolist(), point.ball_at(times).round(3).tolist(), feet.round(3), strict=True)
@@ -156,10 +156,11 @@ def _samples(point: Point, marked: bool) -> Iterator[Ball]:
         ]
         sample = Ball(time=time, match=point.score.match, point=point.score.point, players=players)
         if time in events:
-            sample.mark, sample.strike, event = events[time]
+            sample.mark, shot, event = events[time]
+            sample.strike = shot.strike
             position = [round(value, 3) for value in event.position]
             if sample.mark == "hit":
-                sample.speed = round(point.shots[sample.strike - 1].path.speed, 2)
+                sample.speed = round(shot.path.speed, 2)
         if not math.isnan(position[0]):
             sample.x, sample.y, sample.z = position
         yield sample

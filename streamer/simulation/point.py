@@ -143,6 +143,7 @@ class Point:
         width = across * math.copysign(random.triangular(0.2, 3.9, 2.6), start[1])
         length = min(max(random.gauss(habits.depth - strain, 1.1), 5.5), 11.4)
         speed = habits.pace * random.gauss(1.05 - 0.2 * strain, 0.06)
+        # The opening rally is kept going, for the sake of a short demo.
         if self.start == 0 and strike < 6:
             width *= 0.6
         elif strain < 0.4 and random.random() < ATTACKS:
@@ -185,7 +186,7 @@ def take_marks(
     """Send the players to their marks, round the net posts if need be. Returns when they arrive."""
     arrival = time
     for index, athlete in enumerate(athletes):
-        mark = marks(index == server, index == near, deuce_court)
+        mark = starting_place(index == server, index == near, deuce_court)
         (x, y, _), (dx, dy, _) = athlete.origin, mark - athlete.origin
         duration = max(0.6, math.hypot(dx, dy) / JOG)
         athlete.move(time, duration, dx, dy)
@@ -198,7 +199,7 @@ def take_marks(
     return arrival
 
 
-def marks(serving: bool, near: bool, deuce_court: bool) -> np.ndarray:
+def starting_place(serving: bool, near: bool, deuce_court: bool) -> np.ndarray:
     """Where a player starts a point: x, y and heading."""
     end, box = (-1 if near else 1), (1 if deuce_court else -1)
     back, wide = (court.HALF_LENGTH + 0.25, 0.9) if serving else (13.2, 3.2)

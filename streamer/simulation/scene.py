@@ -37,7 +37,8 @@ _CAPSULES = [
         ("ankle", "toe", 1.0, 0.1, "shoe"),
     )
 ]
-_FROM, _TO = ([INDEX[capsule[end]] for capsule in _CAPSULES] for end in (0, 1))
+_FROM = [INDEX[capsule[0]] for capsule in _CAPSULES]
+_TO = [INDEX[capsule[1]] for capsule in _CAPSULES]
 _SHARES = np.array([capsule[2] for capsule in _CAPSULES])[:, None]
 _RIM = np.exp(1j * np.linspace(0, 2 * np.pi, 11))[:, None]
 # The shaft and the rim's ten pieces follow the capsules, and then the hair.

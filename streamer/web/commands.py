@@ -126,10 +126,12 @@ async def change_lineup(desk: Desk, request: web.Request) -> web.Response:
         (lineup.far, change.far, change.far_hand),
     ):
         name = (player.name if player else "") if name is None else name.strip()
+        if hand and not name:
+            raise web.HTTPBadRequest(text="name the player before choosing their hand")
         known = playing.get(name) if hand is None else hand or None
-        players.append(Player(name=name, hand=known) if name or known else None)
+        players.append(Player(name=name, hand=known) if name else None)
     near, far = players
-    if near and far and near.name and near.name == far.name:
+    if near and far and near.name == far.name:
         raise web.HTTPBadRequest(text="one player cannot be at both ends")
     match = lineup.match if change.match is None else change.match
     return _send(desk, replace(lineup, near=near, far=far, match=match))

@@ -1,6 +1,6 @@
 """What request handlers share: the service's parts, and the reading of parameters."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -70,7 +70,7 @@ def refusal(error: Exception) -> web.HTTPBadRequest:
     return web.HTTPBadRequest(text=ascii(str(error)[:400])[1:-1])
 
 
-def one_of(name: str, known: "list[str] | tuple[str, ...]", what: str) -> str:
+def one_of(name: str, known: Sequence[str], what: str) -> str:
     if name not in known:
         raise web.HTTPNotFound(
             text=f"there is no {what} {name[:60]!r}. Known: {', '.join(known) or 'none'}"

@@ -64,6 +64,7 @@ async def test_stop_works_whatever_comes_with_it(service):
         ("serve?outcome=in&x=3", None, 400, "both x and y"),
         ("replay?speed=0", None, 400, "speed"),
         ("replay?time=5", None, 400, "paused, seek, speed"),
+        ("lineup?near_hand=left", None, 400, "name the player"),
         ("lineup?near=X&far=X", None, 400, "both ends"),
         ("lineup", {"near": "x" * 100_000}, 413, "size"),
         ("calibration/main", {"landmarks": {"far-t": [1, 2]}}, 400, "four or more"),

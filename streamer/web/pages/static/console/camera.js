@@ -53,7 +53,8 @@ export function renderCamera() {
     pen.line([[left, top], [right, top], [right, bottom], [left, bottom], [left, top]], colour, 0.1);
     pen.label([(left + right) / 2, top], person.name || person.side, colour, 0.35);
   }
-  const state = view ? `${track?.players.length ?? 0} of 2 players tracked` : "not calibrated";
+  const tracked = store.get("track", preview.source, 1)?.players.length ?? 0;
+  const state = view ? `${tracked} of 2 players tracked` : "not calibrated";
   const size = `${preview.frame_width} × ${preview.frame_height}`;
   setText(root, "footer output", `${preview.source} · ${size} · ${state}`);
 }

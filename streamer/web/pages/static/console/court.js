@@ -15,15 +15,18 @@ function drawField(view, colour, index) {
     const angle = (-(view.pan + degrees) * Math.PI) / 180;
     return [x + range * Math.cos(angle), y + range * Math.sin(angle)];
   };
-  // As far as the middle of its picture meets the ground, and a little more.
-  const range = Math.min(80, 1.1 * (height / Math.tan((Math.max(-view.tilt, 1) * Math.PI) / 180)));
-  const arc = [-2, -1, 0, 1, 2].map((step) => towards((step * view.field) / 4, range));
-  live.fill([[x, y], ...arc], colour, 0.16);
-  live.line([[x, y], ...arc, [x, y]], colour, 0.07, 0.7);
+  // The ground between the bottom and the top of a 16:9 picture.
+  const [near, far] = [1, -1].map((edge) => {
+    const dip = Math.min(Math.max((edge * view.field * 9) / 32 - view.tilt, 3), 90);
+    const range = height / Math.tan((dip * Math.PI) / 180);
+    return [-2, -1, 0, 1, 2].map((step) => towards((edge * step * view.field) / 4, range));
+  });
+  live.fill([...near, ...far], colour, 0.1);
+  live.line([[x, y], ...far, [x, y]], colour, 0.07, 0.7);
   live.spot([x, y], 0.35, colour);
   // A head beyond the plan is named at its edge.
-  const outside = Math.abs(x) > HALF_VIEW;
-  live.label(outside ? [x, 7.2 - 1.1 * index] : [x, y], view.head, colour, outside ? 0 : 0.7);
+  if (Math.abs(x) > HALF_VIEW) live.label([x, 7], view.head, colour, -index);
+  else live.label([x, y], view.head, colour, 0.7);
 }
 
 function scoreText(score) {

@@ -59,7 +59,7 @@ function roleChoices(mode) {
   return [
     ...[...followed].sort().map((who) => [
       roleValue("follow", who),
-      ENDS.includes(who) ? `Follow who began ${who}` : `Follow ${who ?? "a player"}`,
+      ENDS.includes(who) ? `Who began ${who}` : `Follow ${who ?? "a player"}`,
     ]),
     ...ENDS.map((end) => [roleValue("end", end), `The ${end} end`]),
     ...Object.entries(ROLE_NAMES).map(([role, text]) => [roleValue(role), text]),
@@ -76,7 +76,8 @@ function state(name, mode, view) {
 
 function renderGuide(card, aiming) {
   const active = Boolean(aiming?.active);
-  const reported = aiming && clock() - aiming.seen < 15 && (aiming.problem || aiming.residual !== null);
+  const ended = aiming && (aiming.problem || aiming.residual !== null);
+  const reported = ended && clock() - aiming.seen < 15;
   card.classList.toggle("aiming", active);
   card.querySelector(".guide").hidden = !active && !reported;
   card.querySelector(".guide .choices").hidden = !active;
@@ -118,7 +119,10 @@ function renderCard(card, name, index) {
   press($(".hold"), mode?.hold);
   press($(".tally"), mode?.tally);
   // The zoom is steering's, unless the head is held.
-  for (const zoom of card.querySelectorAll("[data-zoom]")) zoom.disabled = !mode?.hold && !aiming?.active;
+  const manual = mode?.hold || aiming?.active;
+  for (const button of card.querySelectorAll(".pad button")) {
+    button.disabled = Boolean(mode?.stop || (button.dataset.zoom && !manual));
+  }
   renderGuide(card, aiming);
 }
 
