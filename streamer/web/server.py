@@ -51,7 +51,13 @@ def _application(desk: Desk) -> web.Application:
     routes = commands.ROUTES + feeds.ROUTES + table.ROUTES + monitoring.ROUTES + documents.ROUTES
     app.add_routes(route.bind(desk) for route in routes + Pictures().routes)
     app.router.add_static("/static", documents.PAGES / "static")
-    app.on_response_prepare.append(_add_headers)
+    # The token is then the guard, so a graphics page on another site may poll with it.
+    headers = HEADERS | ({"Access-Control-Allow-Origin": "*"} if desk.guard.tokens else {})
+
+    async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
+        response.headers.update(headers)
+
+    app.on_response_prepare.append(add_headers)
     return app
 
 
@@ -64,7 +70,3 @@ async def _errors_as_json(request: web.Request, handler: Handler) -> web.StreamR
         for name in {"Allow", "WWW-Authenticate"} & set(error.headers):
             response.headers[name] = error.headers[name]
         return response
-
-
-async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
-    response.headers.update(HEADERS)

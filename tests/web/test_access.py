@@ -64,6 +64,7 @@ async def test_another_site_cannot_read_or_frame_the_console(service):
     assert (await service.get("/api/state", headers={"Host": "other.example"}))[0] == 403
     async with service.http.get("/") as response:
         assert "frame-ancestors 'none'" in response.headers["Content-Security-Policy"]
+        assert "Access-Control-Allow-Origin" not in response.headers
 
 
 @pytest.mark.parametrize("origin", ["null", "file://", "http://absolute"])
@@ -84,6 +85,9 @@ async def test_the_read_token_reads_and_changes_nothing(guarded):
     for path in READING:
         assert (await guarded.get(path, params=token))[0] == 200
     assert await opens(guarded, "/ws", params=token, origin="https://graphics.example")
+    foreign = {"Origin": "https://graphics.example"}
+    async with guarded.http.get("/api/table.json", params=token, headers=foreign) as response:
+        assert (response.status, response.headers["Access-Control-Allow-Origin"]) == (200, "*")
     status, refusal = await guarded.post("/api/stop", params=token)
     assert (status, refusal["error"]) == (403, "this token is read-only")
     assert (await guarded.get("/", params=token))[0] == 403

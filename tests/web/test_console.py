@@ -22,6 +22,7 @@ async def sends(service, action, **fields):
 
 async def test_each_control_sends_its_command(service, open_page):
     page = await open_page(service.url, 1024, 768)
+    await expect(page.locator(".head")).to_have_count(2)
     await hold_clock(page)
     now = time.time()
     flags = {"stop": False, "hold": False, "tally": False}
