@@ -36,7 +36,8 @@ def video_stream(container: InputContainer) -> av.VideoStream:
 
 
 def frame_rate(stream: av.VideoStream) -> float:
-    return float(stream.average_rate or stream.guessed_rate or DEFAULT_RATE)
+    stated = (stream.average_rate, stream.guessed_rate)
+    return next((float(rate) for rate in stated if rate and 0.01 <= rate <= 1000), DEFAULT_RATE)
 
 
 class Decoder:

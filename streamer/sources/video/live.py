@@ -6,6 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
 import av
 
@@ -25,6 +26,7 @@ RETRY_DELAY = 0.5
 REPORT_PERIOD = 0.5
 # Seconds for which skipping frames counts as a problem.
 SLOW_FOR = 5.0
+PROBED_FRAMES = 10
 
 
 async def capture(camera: CameraSettings, port: Port) -> None:
@@ -54,12 +56,13 @@ async def capture(camera: CameraSettings, port: Port) -> None:
 
 
 def probe(camera: CameraSettings) -> str:
-    """Describe the camera's first picture, or raise a `StreamerError` that says why none came."""
+    """Describe the camera's first pictures, or raise a `StreamerError` that says why none came."""
     with connect(camera) as decoder:
-        _, picture = next(decoder.decode(decoder.packets))
+        # Streams often misstate their rate, so it is measured.
+        *earlier, (seconds, picture) = islice(decoder.decode(decoder.packets), PROBED_FRAMES)
         frame = from_av(Straightener(camera.rotate, camera.interlaced)(picture), 0, camera.name)
-        codec, rate = decoder.stream.codec_context.name, frame_rate(decoder.stream)
-        return f"{frame.width}x{frame.height} {codec} at {rate:.4g} frames a second"
+        pace = f" at {len(earlier) / seconds:.0f} frames a second" if seconds else ""
+        return f"{frame.width}x{frame.height} {decoder.stream.codec_context.name}{pace}"
 
 
 class Receiver:

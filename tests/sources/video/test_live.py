@@ -127,7 +127,7 @@ async def test_a_corrupt_file_is_reported_until_it_is_mended(tmp_path):
 def test_a_capture_cards_packed_interlaced_pictures_are_converted():
     card = "testsrc=size=1920x1080:rate=25,format=uyvy422"
     camera = CameraSettings(name="a", device=card, driver="lavfi", interlaced=True)
-    assert probe(camera).startswith("1920x1080")
+    assert probe(camera) == "1920x1080 wrapped_avframe at 25 frames a second"
 
 
 def test_a_missing_device_is_a_clear_error(tmp_path):
