@@ -49,8 +49,7 @@ class Rally(Processor):
     def warm_up(self) -> None:
         rehearsal = Rally(RallySettings())
         for step in range(8):
-            mark = None if step else "hit"
-            ball = Ball(time=step / 50, x=step * 0.6 - 11.5, y=0.5, z=2.7 - step / 40, mark=mark)
+            ball = Ball(time=step / 50, x=step * 0.6 - 11.5, y=0.5, z=2.7 - step / 40)
             list(rehearsal.handle(ball))
 
     def status(self) -> Status:

@@ -121,11 +121,10 @@ class Umpire:
                 return None
             return point if point.expects(event) else None
         if ball.strike <= 1 and event.mark == "hit" and (first := point.shots.get(1)):
-            retaken = point.end and point.end.ending in ("fault", "let")
-            repeated = point.holds(event) and (pause < BEFORE_SERVE or (ball.point and not retaken))
-            corrected = pause < BEFORE_SERVE and not point.end and not point.is_decided()
-            lost = "hit" not in first.events and pause < BEFORE_SERVE
-            return point if repeated or corrected or lost else None
+            # Any other serve under this id is the point taken again.
+            soon, live = pause < BEFORE_SERVE, point.is_live() and pause < self._settings.quiet
+            same_serve = (soon or live) if point.holds(event) else (soon and live)
+            return point if same_serve or (soon and "hit" not in first.events) else None
         return point if ball.point or pause < self._settings.quiet else None
 
     def _opening(self, event: Event) -> dict[int, Shot] | None:

@@ -37,7 +37,9 @@ def read(path: Path, feeds: Sequence[FeedSettings] = ()) -> Iterator[Message]:
 def describe(path: Path, feeds: Sequence[FeedSettings] = ()) -> dict[str, object]:
     feed = _mapping(path, feeds)
     marks: Counter[str] = Counter()
-    points, players, seconds = set(), set(), 0.0
+    points: set[tuple[str, str]] = set()
+    players: set[str] = set()
+    seconds = 0.0
     for message in read(path, feeds):
         seconds = max(seconds, message.time)
         if isinstance(message, Ball):

@@ -15,6 +15,7 @@ BETWEEN_POINTS = 20.0
 AFTER_FAULT = 10.0
 # From a point's last event to the feed's word on it.
 CALL = 1.0
+LONGEST_LEG = 1.9
 SERVE_SPEED = 38.0
 RALLY_SPEED = 21.0
 # The share of a shot's mean speed that is left after the bounce.
@@ -26,7 +27,7 @@ def reconstruct(events: Sequence[tuple[str, Place]]) -> list[float]:
     times, time, speed = [], 0.0, SERVE_SPEED
     for index, (mark, place) in enumerate(events):
         if index:
-            time += min(max(_distance(events[index - 1][1], place) / speed, 0.001), 2.0)
+            time += min(max(_distance(events[index - 1][1], place) / speed, 0.001), LONGEST_LEG)
         times.append(time)
         if mark == "hit":
             speed = _mean_speed(events[index : index + 5], RALLY_SPEED if index else SERVE_SPEED)

@@ -273,3 +273,8 @@ messages = (
 @given(st.lists(messages, max_size=30))
 def test_any_nonsense_leaves_the_next_point_whole(nonsense):
     assert stages(run(*nonsense, *point(9000)))[-9:] == WHOLE
+
+
+def test_a_match_played_again_is_forecast_again():
+    call = PointEnd(time=5, point="1", ending="winner")
+    assert stages(run(*point(0, "1", True), call, *point(30, "1", True))) == WHOLE * 2

@@ -1,6 +1,8 @@
 """Events and flights from samples."""
 
 import math
+import subprocess
+import sys
 
 import msgspec
 import numpy as np
@@ -51,8 +53,8 @@ def test_samples_supply_the_marks_that_a_feed_lacks(feed, absent):
         replace(it, mark=None, strike=None) if isinstance(it, Ball) and it.mark in absent else it
         for it in feed
     ]
-    assert events(run(bare))[:-3] == marked(feed)[: len(events(run(bare))) - 3]
-    assert len(events(run(bare))) >= len(marked(feed)) - 1
+    # A hit in the feed's last moments is not confirmed yet.
+    assert events(run(bare)) in (marked(feed), marked(feed)[:-1])
 
 
 def test_noisy_samples_beat_the_baselines_with_honest_intervals():
@@ -115,11 +117,16 @@ def test_a_player_at_the_net_volleys():
 
 
 def test_warming_up_compiles_all_that_samples_reach(feed):
-    Rally(RallySettings()).warm_up()
-    kernels = [it for it in vars(physics).values() if hasattr(it, "signatures")]
-    before = [len(kernel.signatures) for kernel in kernels]
+    script = (
+        "from streamer.forecast.rally.flight import physics as p\n"
+        "from streamer.forecast.rally.processor import Rally, RallySettings\n"
+        "Rally(RallySettings()).warm_up()\n"
+        "print(*(k.signatures for k in (p.advance, p.observe, p.foresee, p.rebound, p.crossing)))"
+    )
+    warm = subprocess.check_output([sys.executable, "-c", script], text=True)
     run([*feed, *(Ball(time=50 + n, x=n, y=0, z=1) for n in range(5))])
-    assert [len(kernel.signatures) for kernel in kernels] == before
+    kernels = physics.advance, physics.observe, physics.foresee, physics.rebound, physics.crossing
+    assert warm.strip() == " ".join(str(kernel.signatures) for kernel in kernels)
 
 
 @given(st.floats(15, 45), st.floats(0.03, 0.4), st.floats(0.1, 2.5))

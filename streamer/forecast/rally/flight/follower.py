@@ -108,7 +108,8 @@ class Follower:
             volley = self._spot_at(path, forward * max(receiver - 0.7, 0.5), VOLLEY_SIGMA)
             if volley and volley.z < REACH:
                 return volley
-        situation = Situation(bounce, *physics.rebound(path, bounce_eta), receiver)
+        top, height = physics.rebound(path, bounce_eta)
+        situation = Situation(bounce, top, height, receiver)
         if self._shot != (point.id, point.strike):
             self._shot, self._situations = (point.id, point.strike), {}
         if path[0, X] * forward > 0:
