@@ -8,6 +8,7 @@ from typing import Annotated
 import msgspec
 import typer
 
+from streamer.cli.options import ConfigFile
 from streamer.coaching.report.collect import collect
 from streamer.coaching.report.page import render
 from streamer.coaching.report.strokes import write_csv
@@ -15,6 +16,7 @@ from streamer.config import load_config
 from streamer.errors import StreamerError
 from streamer.messages.memory import Entry
 from streamer.motion.skill.model import load_model, model_path
+from streamer.runtime.logs import log_for_command
 from streamer.sources.mocap import files as mocap
 from streamer.storage.recording import reader as recording
 
@@ -22,7 +24,7 @@ from streamer.storage.recording import reader as recording
 def command(
     files: Annotated[list[Path], typer.Argument(help="Recordings, takes, tracks, or folders.")],
     out: Annotated[Path, typer.Option(help="The folder for the pages.")] = Path("reports"),
-    config: Annotated[Path | None, typer.Option(help="The court's config.")] = None,
+    config: ConfigFile = None,
     player: Annotated[str | None, typer.Option(help="Whose takes these are.")] = None,
     model: Annotated[Path | None, typer.Option(help="A model from streamer-train skill.")] = None,
     memory: Annotated[
@@ -34,6 +36,7 @@ def command(
 
     A take with no name in it belongs to --player, or else to PLAYER in PLAYER_anything.bvh.
     """
+    log_for_command()
     settings, replace = load_config(config), msgspec.structs.replace
     settings = replace(
         settings,

@@ -86,7 +86,7 @@ def _index(folder: Path, takes: list[Path]) -> dict[tuple[str, str], list[Path]]
         inside = take.relative_to(folder)
         names = {("path", inside.as_posix()), ("path", take.absolute().as_posix())}
         names |= {("file", name) for name in (take.name, take.stem)}
-        names |= {("player", fold(name)) for name in (files.player_of(take), take.stem)}
+        names |= {("player", fold(name)) for name in (take.stem.partition("_")[0], take.stem)}
         names |= {("player", fold(name)) for name in inside.parts[:-1]}
         for how, name in {(how, name.casefold()) for how, name in names}:
             index.setdefault((how, name), []).append(take)

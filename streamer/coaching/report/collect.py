@@ -1,13 +1,14 @@
 """Runs files through the production workers, and sorts what comes out by player."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
+from streamer import court
 from streamer.bus.envelope import Envelope
 from streamer.coaching.report.strokes import StrokeRow, measure_stroke
 from streamer.config import Config
@@ -30,14 +31,16 @@ UNNEEDED = ("forecast", "skill", "steering")
 NOBODY = "subject"
 # Seconds within which a stroke on video is the one that motion capture measured.
 SAME_STROKE = 0.4
+# A ball that touches a line is in.
+BALL_RADIUS = 0.034
 
 
 @dataclass
 class Player:
     strokes: list[StrokeRow] = field(default_factory=list)
-    # Where each ball first bounced, turned so that the player hits towards +x.
-    serves: list[tuple[float, float]] = field(default_factory=list)
-    shots: list[tuple[float, float]] = field(default_factory=list)
+    # Where each ball first bounced, turned so that the player hits towards +x, and if it was in.
+    serves: list[tuple[float, float, bool]] = field(default_factory=list)
+    shots: list[tuple[float, float, bool]] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
 
 
@@ -58,6 +61,7 @@ def _from_file(path: Path, source: str, config: Config, model: SkillModel) -> di
     found: dict[str, Player] = defaultdict(Player)
     spotted: list[Stroke] = []
     bounces: dict[tuple[str, str, int], Play] = {}
+    served_from: dict[tuple[str, str], float] = {}
     counted: dict[tuple[str, str], int] = {}
     for message in _messages(path, config):
         match message:
@@ -73,6 +77,8 @@ def _from_file(path: Path, source: str, config: Config, model: SkillModel) -> di
                 shot = message.match, message.point, message.strike
                 if message.revised or shot not in bounces:
                     bounces[shot] = message
+            case Play(stage="hit", strike=1):
+                served_from[message.match, message.point] = message.y
             case RallyEnd():
                 counted[message.match, message.point] = message.strikes
 
@@ -84,9 +90,18 @@ def _from_file(path: Path, source: str, config: Config, model: SkillModel) -> di
     for (match, point, strike), play in bounces.items():
         if strike <= counted.get((match, point), strike):
             player = found[play.hitter.name if play.hitter else play.side]
-            turn = 1 if play.side == "near" else -1
-            (player.serves if strike == 1 else player.shots).append((turn * play.x, turn * play.y))
+            landings = player.serves if strike == 1 else player.shots
+            landings.append(_landing(play, served_from.get((match, point), 0.0)))
     return found
+
+
+def _landing(bounce: Play, served_from: float) -> tuple[float, float, bool]:
+    turn, serve = 1 if bounce.side == "near" else -1, bounce.strike == 1
+    x, y = turn * bounce.x, turn * bounce.y
+    length = court.SERVICE_LINE if serve else court.HALF_LENGTH
+    inside = 0 < x <= length + BALL_RADIUS and abs(y) <= court.HALF_SINGLES_WIDTH + BALL_RADIUS
+    wrong_box = serve and bounce.y * served_from > 0 and abs(y) > BALL_RADIUS
+    return x, y, inside and not wrong_box
 
 
 def _messages(path: Path, config: Config) -> Iterator[Message]:
@@ -117,7 +132,8 @@ def _as_recorded(config: Config, recording: reader.Recording) -> Config:
 def _short_names(paths: list[Path]) -> list[str]:
     """File names, with as many folders as it takes to tell them apart."""
     parts = [path.absolute().parts for path in paths]
-    for depth in range(1, max(map(len, parts), default=0) + 1):
-        if len(set(names := ["/".join(own[-depth:]) for own in parts])) == len(parts):
-            return names
-    return list(map(str, paths))
+    endings = Counter(own[-depth:] for own in parts for depth in range(1, len(own) + 1))
+    return [
+        "/".join(next((own[-n:] for n in range(1, len(own)) if endings[own[-n:]] == 1), own))
+        for own in parts
+    ]

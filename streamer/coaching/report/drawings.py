@@ -57,7 +57,7 @@ def swing_view(swings: list[Measured], reference: np.ndarray | None, above: bool
     shown = [*paths[-MOST_SWINGS:], pose, paths[0] if reference is None else reference]
     everything = np.concatenate(shown)[:, view]
     low, high = np.nanmin(everything, axis=0), np.nanmax(everything, axis=0)
-    middle, half = (low + high) / 2, 0.56 * max((high - low).max(), 0.1)
+    middle, half = (low + high) / 2, 0.6 * max((high - low).max(), 0.1)
     x, y = zip(middle - half, middle + half, strict=True)
     chart = Chart("From above" if above else "From the side", PANEL, x, y)
     chart.x_axis("forward, m")

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import jinja2
 import numpy as np
@@ -14,6 +14,7 @@ from streamer.coaching.report.collect import Player
 from streamer.coaching.report.drawings import kind_name
 from streamer.coaching.report.strokes import Measured
 from streamer.messages.memory import Entry
+from streamer.messages.motion import StrokeKind
 from streamer.motion.skill import history, rules
 from streamer.motion.skill.model import Rating, SkillModel
 from streamer.motion.skill.paths import likeness, scatter
@@ -22,21 +23,21 @@ from streamer.motion.skill.settings import SkillSettings
 Section = dict[str, Any]
 
 MOST_PRACTICES = 8
-# A ball that touches a line is in.
-BALL_RADIUS = 0.034
 
 
 def render(
     name: str, player: Player, model: SkillModel, settings: SkillSettings, remembered: list[Entry]
 ) -> str:
     ratings = [stroke.rating for stroke in player.strokes if stroke.rating]
-    by_kind: dict[str, list[Measured]] = defaultdict(list)
+    by_kind: dict[str, list[Measured]] = {kind: [] for kind in get_args(StrokeKind)}
     for stroke in player.strokes:
         if stroke.measured:
             by_kind[stroke.kind].append(stroke.measured)
+    rated = model.kind if ratings else None
     kinds = [
-        _kind(kind, swings, model if ratings and kind == model.kind else None)
-        for kind, swings in sorted(by_kind.items(), key=lambda item: -len(item[1]))
+        _kind(kind, swings, model if kind == rated else None)
+        for kind, swings in sorted(by_kind.items(), key=lambda item: item[0] != rated)
+        if swings
     ]
     return _template().render(
         name=name,
@@ -65,7 +66,11 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"kind_name": kind_name, "percent": "{:.0%}".format}
+    pages.filters |= {
+        "kind_name": kind_name,
+        "percent": "{:.0%}".format,
+        "sentence": lambda text: text[:1].upper() + text[1:],
+    }
     return pages.get_template("page.html")
 
 
@@ -110,7 +115,7 @@ def _conditions(model: SkillModel, ratings: list[Rating]) -> Section | None:
             span = network.low[link], network.high[link]
             found.append(
                 {
-                    "title": rules.title(condition.feature).capitalize(),
+                    "title": rules.title(condition.feature),
                     "wanted": condition.span,
                     "usual": rules.amount(condition.feature, usual),
                     "met": condition.met_by(usual),
@@ -130,21 +135,17 @@ def _conditions(model: SkillModel, ratings: list[Rating]) -> Section | None:
 
 
 def _placement(bounces: np.ndarray, serves: bool) -> Section:
-    x, y = bounces.T
-    length = court.SERVICE_LINE if serves else court.HALF_LENGTH
-    good = (
-        (x > 0) & (x <= length + BALL_RADIUS) & (abs(y) <= court.HALF_SINGLES_WIDTH + BALL_RADIUS)
-    )
+    x, y, good = bounces[:, 0], bounces[:, 1], bounces[:, 2] > 0
     third = court.HALF_SINGLES_WIDTH / 3
     if serves:
         zones = {"down the T": abs(y) < third, "wide": abs(y) > 2 * third}
         zones["at the body"] = ~(zones["down the T"] | zones["wide"])
     else:
         zones = {"left": y > third, "middle": abs(y) <= third, "right": y < -third}
-        zones["beyond the service line"] = x > court.SERVICE_LINE
+        zones["deep"] = x > (court.SERVICE_LINE + court.HALF_LENGTH) / 2
     title = "Serves" if serves else "Shots"
     return {
-        "chart": drawings.placement(title, bounces[x > 0], good[x > 0]),
+        "chart": drawings.placement(title, bounces[x > 0, :2], good[x > 0]),
         "count": len(bounces),
         "good": good.mean(),
         "zones": {name: zone[good].mean() for name, zone in zones.items() if good.any()},

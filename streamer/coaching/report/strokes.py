@@ -11,12 +11,21 @@ from streamer.coaching.stroke_index import _inert
 from streamer.messages.memory import Entry
 from streamer.messages.motion import StrokeKind, Swing
 from streamer.motion import graph
-from streamer.motion.skill.features import BLUR, points_of, smoothed, standardised, times_of
+from streamer.motion.skill.features import (
+    BLUR,
+    floor_of,
+    points_of,
+    smoothed,
+    standardised,
+    times_of,
+)
 from streamer.motion.skill.model import Rating, score_of
-from streamer.motion.skill.paths import hand_path, leading_node, path_times
+from streamer.motion.skill.paths import ball_frame, hand_path, leading_node, path_times
 
-# A phase ends where the hand's speed has a dip below this share of its peak.
+# Shares of the hand's peak speed. A phase ends at a dip below the first, or on reaching the second.
 PAUSE = 0.45
+STILL = 0.15
+SHORTEST_PHASE = 0.15
 # Seconds from contact within which the peak speed is sought.
 NEAR_CONTACT = 0.12
 COLUMNS = (
@@ -64,32 +73,34 @@ def measure_stroke(swing: Swing) -> Measured | None:
     speeds = np.linalg.norm(np.gradient(smoothed(points, BLUR / 4 * swing.rate), axis=0), axis=2)
     speeds *= swing.rate
     peaks = speeds[np.abs(times) <= NEAR_CONTACT].max(axis=0)
-    hand, contact = leading_node(swing, points), swing.contact_frame
-    calm = smoothed(speeds[:, hand], BLUR * swing.rate)
-    dips = (
-        (calm[1:-1] <= calm[:-2]) & (calm[1:-1] < calm[2:]) & (calm[1:-1] < PAUSE * calm[contact])
-    )
-    pauses = times[1:-1][dips].tolist()
-    *_, backswing, forward = None, None, *(time for time in pauses if time < 0)
-
+    hand, ball = leading_node(swing, points), ball_frame(swing, points)
     body = swing.nodes == graph.NODES
     racket = body and np.isfinite(peaks[graph.RACKET_HEAD])
+    height = points[ball, graph.RACKET_HEAD if racket else hand, 2]
     return Measured(
-        hand=swing.hand,
-        backswing=backswing,
-        forward=forward,
-        finish=next((time for time in pauses if time > 0), None),
+        swing.hand,
+        *_phases(times, smoothed(speeds[:, hand], BLUR * swing.rate) / max(peaks[hand], 1e-6)),
         hand_speed=float(peaks[hand]),
         racket_speed=float(peaks[graph.RACKET_HEAD]) if racket else None,
-        contact_height=float(points[contact, graph.RACKET_HEAD if racket else hand, 2])
-        if body
-        else None,
+        contact_height=float(height - floor_of(points)) if body else None,
         filled_share=swing.filled_share,
         times=path_times(swing),
         path=path,
-        speeds=np.interp(path_times(swing), times, speeds[:, hand]),
-        pose=standardised(points)[contact].copy() if body else None,
+        speeds=np.interp(times[ball] + path_times(swing), times, speeds[:, hand]),
+        pose=standardised(points)[ball].copy() if body else None,
     )
+
+
+def _phases(times: np.ndarray, pace: np.ndarray) -> tuple[float | None, float | None, float | None]:
+    """The starts of the backswing and forward swing, and the finish. `pace` is 1 at the peak."""
+    dips = np.pad((pace[1:-1] <= pace[:-2]) & (pace[1:-1] < pace[2:]), 1)
+    pauses = times[(dips & (pace < PAUSE)) | (pace < STILL)]
+    forward = max(pauses[pauses < 0].tolist(), default=None)
+    backswing = None
+    if forward is not None and (moving := times[(times < forward) & (pace >= STILL)]).size:
+        earlier = pauses[pauses < min(moving[-1], forward - SHORTEST_PHASE)]
+        backswing = max(earlier.tolist(), default=None)
+    return backswing, forward, min(pauses[pauses > 0].tolist(), default=None)
 
 
 def write_csv(path: Path, player: str, strokes: list[StrokeRow], levels: list[str]) -> None:

@@ -83,9 +83,13 @@ def standardised(body: np.ndarray) -> np.ndarray:
     size = _length(_middle(body, graph.LEFT_SHOULDER) - _middle(body, graph.LEFT_HIP))
     for upper, lower in ((graph.LEFT_HIP, graph.LEFT_KNEE), (graph.LEFT_KNEE, graph.LEFT_ANKLE)):
         size = size + _length(body[:, upper : upper + 2] - body[:, lower : lower + 2]).mean(axis=1)
-    ankle = np.median(body[:, graph.LEFT_ANKLE : graph.RIGHT_ANKLE + 1, 2].min(axis=1))
     scale = STANDARD_SIZE / max(float(np.median(size)), 0.1)
-    return (body - [0, 0, ankle]) * scale + [0, 0, ANKLE_HEIGHT]
+    return (body - [0, 0, floor_of(body) + ANKLE_HEIGHT]) * scale + [0, 0, ANKLE_HEIGHT]
+
+
+def floor_of(body: np.ndarray) -> float:
+    ankles = body[:, graph.LEFT_ANKLE : graph.RIGHT_ANKLE + 1, 2]
+    return float(np.median(ankles.min(axis=1))) - ANKLE_HEIGHT
 
 
 def smoothed(points: np.ndarray, frames: float) -> np.ndarray:

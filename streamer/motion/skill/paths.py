@@ -11,6 +11,7 @@ STEPS = np.linspace(-1, 2 / 3, 41)
 CONTACT_STEP = 24
 # Seconds before contact at which it starts, at most.
 LEAD = 0.6
+REACH_SECONDS = 0.3
 
 
 def hand_path(swing: Swing) -> np.ndarray:
@@ -19,8 +20,16 @@ def hand_path(swing: Swing) -> np.ndarray:
     if swing.nodes == graph.NODES:
         points = smoothed(standardised(points), BLUR / 2 * swing.rate)
     track = points[:, leading_node(swing, points)]
-    moments = path_times(swing)
+    moments = times[ball_frame(swing, points)] + path_times(swing)
     return np.transpose([np.interp(moments, times, track[:, axis]) for axis in range(3)])
+
+
+def ball_frame(swing: Swing, points: np.ndarray) -> int:
+    """Overhead, the ball is met at the top of the reach, and the wrist may be fastest after it."""
+    if swing.kind not in ("serve", "smash"):
+        return swing.contact_frame
+    near = np.abs(times_of(swing)) <= REACH_SECONDS
+    return int(np.where(near, points[:, leading_node(swing, points), 2], -np.inf).argmax())
 
 
 def path_times(swing: Swing) -> np.ndarray:

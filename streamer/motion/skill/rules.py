@@ -8,13 +8,13 @@ from streamer.motion.skill.features import THROUGHOUT, Feature
 
 # Each quantity's unit, decimals, and name at a moment and over the whole swing.
 QUANTITIES = {
-    "reach": ("m", 2, "forward reach", "forward travel"),
-    "side": ("m", 2, "reach to the free side", "sideways travel"),
-    "height": ("m", 2, "height", "rise and fall"),
-    "speed": ("m/s", 1, "speed", "change in speed"),
-    "bend": ("°", 0, "bend", "change in bend"),
-    "turn": ("°", 0, "forward turn", "total turn"),
-    "stance": ("m", 2, "spread", "change in spread"),
+    "reach": ("m", 2, "forward reach of the {}", "forward travel of the {}"),
+    "side": ("m", 2, "reach of the {} to the backhand side", "sideways travel of the {}"),
+    "height": ("m", 2, "height of the {}", "rise and fall of the {}"),
+    "speed": ("m/s", 1, "speed of the {}", "change in speed of the {}"),
+    "bend": ("°", 0, "bend of the {}", "change in bend of the {}"),
+    "turn": ("°", 0, "forward turn of the {}", "total turn of the {}"),
+    "stance": ("m", 2, "spread of the {}", "change in spread of the {}"),
 }
 
 
@@ -57,7 +57,7 @@ class Rule(msgspec.Struct, kw_only=True):
 def title(feature: Feature) -> str:
     *_, at_a_moment, throughout = QUANTITIES[feature.quantity]
     quantity = throughout if feature.phase == THROUGHOUT else at_a_moment
-    return f"{quantity} of the {feature.part} {feature.phase}"
+    return f"{quantity.format(feature.part)} {feature.phase}"
 
 
 def amount(feature: Feature, value: float) -> str:

@@ -90,7 +90,9 @@ def describe(path: Path, settings: MocapSettings = DEFAULTS) -> dict[str, Any]:
 
 def player_of(path: Path) -> str:
     """Whose take it is, going by a name like PLAYER_anything."""
-    return path.stem.partition("_")[0] or path.stem
+    player, group = path.stem.partition("_")[0] or path.stem, path.absolute().parent.parent.name
+    # THETIS numbers its amateurs and its experts apart.
+    return f"{group}/{player}" if group.startswith("ONI_") else player
 
 
 def _reader(path: Path) -> Reader | None:
