@@ -2,10 +2,10 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
-from msgspec import Meta, inspect
+from msgspec import inspect
 
 from streamer.bus.settings import MqttSettings, SourceSettings, Transport, ZeroMqSettings
 from streamer.contracts import Settings
@@ -27,8 +27,7 @@ from streamer.web.settings import WebSettings
 
 
 class Config(Settings, kw_only=True, frozen=True):
-    # It is part of every topic, so it may hold no separator or wildcard.
-    court: Annotated[str, Meta(pattern=r"^\w[\w .-]{0,63}\Z")] = "court"
+    court: str = "court"
     # Holds memories, calibrations and the operator's settings.
     state: Path = Path("streamer-state")
 
@@ -58,6 +57,9 @@ class Config(Settings, kw_only=True, frozen=True):
     web: WebSettings = WebSettings()
 
     def __post_init__(self) -> None:
+        # It is part of every topic, so it may hold no separator or wildcard.
+        if not re.fullmatch(r"\w[\w .-]{0,63}", self.court):
+            raise ValueError("`court` must be up to 64 letters, digits, spaces, dots and dashes")
         public = topics("input", "control", "output")
         for topic in self.streams:
             if topic not in public:

@@ -37,7 +37,9 @@ def streamer(*arguments, check=True):
     command = [*STREAMER, *map(str, arguments)]
     result = subprocess.run(command, capture_output=True, text=True, timeout=900)
     if check and result.returncode:
-        raise RuntimeError(f"{command} ended with {result.returncode}:\n{result.stderr}")
+        raise RuntimeError(
+            f"{command} ended with {result.returncode}:\n{result.stdout[-500:]}{result.stderr}"
+        )
     return result
 
 

@@ -51,7 +51,7 @@ def demo_config(state: Path, port: int | None, memory: Path | None, record: Path
             )
             for name, end in (("left", "near"), ("right", "far"))
         ),
-        motion=MotionSettings(lab=LabSettings(), simulated_serves=False),
+        motion=MotionSettings(lab=LabSettings()),
         memory=MemorySettings(path=memory),
         recording=RecordingSettings(on=True, path=record) if record else RecordingSettings(),
         web=web,

@@ -57,6 +57,8 @@ class Monitor:
 
     def dropped(self, envelope: Envelope, count: int = 1) -> None:
         stream = envelope.message.stream
+        if stream.latest and stream.role == "internal":
+            return
         meter = self._meter(stream.topic, envelope.message.key)
         if stream.latest:
             meter.dropped += count

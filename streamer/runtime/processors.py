@@ -19,7 +19,7 @@ CORE = "core"
 
 
 class Recipe(NamedTuple):
-    # The module under `streamer`, and the class.
+    # The module under `streamer`, and the class or function that makes it.
     place: str
     # The config's tables that it is built from.
     tables: tuple[str, ...]
@@ -40,7 +40,7 @@ PROCESSORS = {
     "postures": Recipe("vision.strokes.processor.PostureSpotter", ("postures",), (Silhouette,)),
     "rally": Recipe("forecast.rally.processor.Rally", ("rally",), (Ball,)),
     "forecast": Recipe("forecast.processor.Forecaster", ("forecast",), (Ball,)),
-    "motion": Recipe("motion.processor.Motion", ("motion",), (Markers,)),
+    "motion": Recipe("motion.skill.arm.spotter_for", ("motion", "skill"), (Markers,)),
     "skill": Recipe("motion.skill.processor.SkillRater", ("skill",), (Swing,)),
     "steering": Recipe(
         "steering.processor.Steering", ("steering", "heads"), (Track, Ball, Forecast)

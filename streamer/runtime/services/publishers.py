@@ -36,8 +36,9 @@ async def listen(config: Config, port: NodePort) -> None:
 
 async def _follow(address: str, prefix: bytes, take: Take) -> None:
     """ZeroMQ never reconnects to a peer that it cut off for an oversized message, so we do."""
-    with open_socket(zmq.SUB, address, listen=False, subscribe=prefix) as plain:
-        socket = zmq.asyncio.Socket.from_socket(plain)
+    context = zmq.asyncio.Context.instance()
+    with open_socket(zmq.SUB, address, listen=False, context=context, subscribe=prefix) as socket:
+        assert isinstance(socket, zmq.asyncio.Socket)
         with socket.get_monitor_socket(zmq.EVENT_DISCONNECTED) as endings:
             poller = zmq.asyncio.Poller()
             poller.register(socket, zmq.POLLIN)

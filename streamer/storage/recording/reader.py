@@ -108,8 +108,8 @@ class Recording:
         live = False
         records = self._records(
             topics=wanted,
-            start_time=int(since * NANOSECONDS),
-            end_time=None if until is None else int(until * NANOSECONDS),
+            starting_at=int(since * NANOSECONDS),
+            ending_before=None if until is None else int(until * NANOSECONDS),
         )
         for channel, record in records:
             try:

@@ -1,0 +1,1 @@
+"""The long forms of the fault tests: python -m tools.faults.kills, .soak and .fuzz."""
