@@ -10,8 +10,9 @@ from streamer.steering.geometry import wrap
 from streamer.steering.profiles import ASPECT, Profile
 from streamer.steering.settings import HeadSettings
 
-# The planner's prices for any change of speed and for its square, in heights of the picture.
-PRICES = {"play": (0.00005, 0.0005), "calm": (0.002, 0.03)}
+# The planner's prices for any change of speed and for its square, in heights of the picture: to
+# follow one player in a rally, to swing from one to the other, and between points.
+PRICES = {"follow": (0.00005, 0.0008), "swing": (0.00005, 0.004), "calm": (0.002, 0.03)}
 # The same in percent of the zoom's travel. They are high, as a restless zoom is tiring to watch.
 ZOOM_PRICES = (3.0, 0.03)
 ZOOM_ACCELERATION = 400.0

@@ -16,15 +16,15 @@ from streamer.steering.situation import Situation
 PLAYER_HEIGHT = 1.85
 # The picture's centre is above the waist, which leaves headroom for a serve.
 AIM_HEIGHT = 1.1
-# Seconds by which the aim leads a running player, to give them room to run into.
-LEAD = 0.05
+# Seconds by which the aim leads a walking player. In play, heading for the contact gives the room.
+LEAD = 0.2
 # Metres of picture height added per metre of doubt about where the player will be.
 CAUTION = 1.0
 # The course is laid at these seconds ahead, each with its weight. A contact adds its own.
 HORIZON = ((0.1, 0.17), (0.25, 0.15), (0.4, 0.14), (0.6, 0.12), (0.85, 0.08), (1.15, 0.04))
-CONTACT_WEIGHT = 3.0
+CONTACT_WEIGHT = 8.0
 # When contacts are forecast, the steps between them weigh only this much, which calms the picture.
-RELAXED = 0.3
+RELAXED = 0.7
 
 
 class Shot(NamedTuple):
@@ -102,7 +102,7 @@ class Director:
         player, company = situation.players[side], situation.company(side)
         if situation.lineup.doubles and not company:
             return self._wide[side]
-        x, y, doubt = player.at(time + LEAD)
+        x, y, doubt = player.at(time if situation.lively else time + LEAD)
         run = 0.0
         if situation.contact and situation.contact.side == side:
             start = y
@@ -128,13 +128,13 @@ class Director:
         if side is None or shot is self._wide[side] or situation.company(side):
             return still(shot.pan, shot.tilt)
         care = RELAXED if situation.foretold else 1.0
-        moments = [(ahead, weight * care, ahead + LEAD) for ahead, weight in HORIZON]
-        contact = situation.contact
+        moments = [(ahead, weight * care) for ahead, weight in HORIZON]
+        contact, lead = situation.contact, 0.0 if situation.lively else LEAD
         if contact and contact.side == side and 0 < (until := contact.time - start) < 1.5:
-            moments.append((until, CONTACT_WEIGHT, until))
+            moments.append((until, CONTACT_WEIGHT))
         course = []
-        for ahead, weight, shown in moments:
-            x, y, _ = situation.players[side].at(start + shown)
+        for ahead, weight in moments:
+            x, y, _ = situation.players[side].at(start + ahead + lead)
             course.append(Waypoint(ahead, weight, *sight(self.position, x, y, AIM_HEIGHT)))
         return course
 

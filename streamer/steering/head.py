@@ -190,7 +190,8 @@ class Head:
                     situation, shot, now + self.dynamics.delay
                 )
             ]
-            pace = "play" if situation.lively else "calm"
+            pace = "follow" if self.mode.role in ("follow", "end") else "swing"
+            pace = pace if situation.lively else "calm"
             controller.point(now, slot, course, shot.height, pace, on_air)
             controller.magnify(now, slot, self.profile.zoom_for(shot.height), on_air)
 

@@ -16,7 +16,7 @@ from streamer.steering.settings import SteeringSettings
 
 # Standard deviations, in metres, of a position from a camera and from a feed, along the court
 # and across it, and of one from a hit.
-CAMERA_NOISE, FEED_NOISE, HIT_NOISE = (0.12, 0.05), (0.06, 0.06), 0.7
+CAMERA_NOISE, FEED_NOISE, HIT_NOISE = (0.15, 0.05), (0.06, 0.06), 0.7
 # A player meets the ball this far to the side and in front, give or take `STANCE_NOISE`.
 REACH, IN_FRONT, STANCE_NOISE = 0.8, 0.3, 0.22
 # Seconds from one contact to the next, and after which a rally with no news is over.

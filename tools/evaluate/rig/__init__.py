@@ -1,0 +1,1 @@
+"""The test rig on which `steering` films rallies with simulated heads."""
