@@ -79,7 +79,7 @@ class Camera:
             if not walker.unseen:
                 yield self._silhouette(frame, index, walker, sighting.person, owners)
         self._recognise(owners, seconds)
-        background.learn(seconds, [walker.figure.box for walker in players + others])
+        background.learn(seconds, [walker.figure.body for walker in players + others])
         if not fresh and not background.lost:
             self._calibrate(seconds)
         yield from self._view(frame, seconds)

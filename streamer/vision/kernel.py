@@ -1,8 +1,13 @@
 """How vision's inner loops are compiled."""
 
+from functools import partial
+
 from numba import njit
 
+_compile = partial(njit, cache=True, nogil=True, fastmath=True, error_model="numpy")
 # For kernels that make arrays.
-allocating_kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+allocating_kernel = _compile()
 # For the rest. With no reference counting, taking a row of an array costs nothing.
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy", _nrt=False)
+kernel = _compile(_nrt=False)
+# For those so short that passing their arrays would cost more than their work.
+inline_kernel = _compile(_nrt=False, forceinline=True)

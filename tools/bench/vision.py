@@ -20,7 +20,7 @@ from tools.bench.row import Row
 from tools.opencv_pipelines import RunningAverage, Subtractor, hu_of_two_largest, to_bgr
 
 FRAMES, MOG2_FRAMES = 100, 30
-# Untimed, for all alike: MOG2's first frames are its slowest, and ours hold the search for the court.
+# Untimed, for all alike: MOG2's first frames are its slowest, and ours finds the court.
 SETTLING = 5
 HEIGHTS = {"1080p": 1080, "720p": 720, "4K": 2160}
 

@@ -49,11 +49,14 @@ def search(luma: np.ndarray, size: Size, step: int, former: CourtMap | None = No
         for tolerance in (6, 4, 3, 2, 1.5) if lens else (16, 10, 6, 3, 1.5):
             mapping = _refine(mapping, points[:: 1 + len(points) // 1000], tolerance * step)
             yield
+        if lens and not _from_behind_a_baseline(mapping):
+            continue
         probes = Probes(mapping, step)
-        hits = probes.hits(luma)
-        if _is_court(probes, hits, len(luma)) and hits.mean() * probes.length > most:
-            found, most = mapping, hits.mean() * probes.length
-            if hits.mean() > SURE_SUPPORT:
+        support = probes.support(luma)
+        yield
+        if support * probes.length > most and _is_court(mapping, probes, luma, step):
+            found, most = mapping, support * probes.length
+            if support > SURE_SUPPORT:
                 break
     return found
 
@@ -161,9 +164,23 @@ def _refine(mapping: CourtMap, points: np.ndarray, tolerance: float) -> CourtMap
     return CourtMap(to_pixels @ np.linalg.inv(line_map.T), Lens(lens.size, distortion))
 
 
-def _is_court(probes: Probes, hits: np.ndarray, rows: int) -> bool:
-    if probes.length < 2 * rows or hits.mean() < MIN_SUPPORT:
-        return False
+def _from_behind_a_baseline(mapping: CourtMap) -> bool:
+    """The near service boxes are in view, level, of some size, and no deeper than from above."""
+    x, y = -court.SERVICE_LINE, court.HALF_SINGLES_WIDTH
+    left, right, middle, net = points = mapping.to_pixels([(x, y), (x, -y), (x, 0), (0, 0)])
+    (width, tilt), (lean, depth) = right - left, middle - net
+    in_view = ((points[2:] > 0) & (points[2:] < mapping.lens.size)).all()
+    level = abs(tilt) < 0.3 * width and abs(lean) < 0.5 * width
+    sized = 0.12 < width / mapping.lens.size[0] < 1.5 and 0.04 * width < depth < 0.85 * width
+    return bool(in_view and level and sized)
+
+
+def _is_court(mapping: CourtMap, probes: Probes, luma: np.ndarray, step: int) -> bool:
+    hits = probes.hits(luma)
     probed = np.bincount(probes.lines, minlength=len(LINE_ENDS))
     seen = np.bincount(probes.lines, hits, len(LINE_ENDS)) > 0.5 * probed + 1
-    return seen[IS_ACROSS].sum() >= 2 and seen[~IS_ACROSS].sum() >= 4
+    if seen[IS_ACROSS].sum() < 2 or seen[~IS_ACROSS].sum() < 4 or hits.mean() < MIN_SUPPORT:
+        return False
+    # In leaves or brickwork, lines drawn anywhere find something bright.
+    chance = Probes(mapping.moved(4 * step, 6 * step), step).support(luma)
+    return probes.length > 2 * len(luma) and chance < 0.45 * hits.mean()

@@ -20,8 +20,7 @@ SCANNED_CELLS = 40_000
 MEMORY = 2.0
 # The seconds until something that has stopped is background. With a court in view the tracker
 # holds the players, so nothing else needs waiting for.
-PATIENCE, PATIENCE_ON_COURT = 60.0, 3.0
-GOLDEN_RATIO = (1 + 5**0.5) / 2
+PATIENCE, PATIENCE_ON_COURT = 60.0, 2.0
 
 
 class Background:
@@ -37,6 +36,7 @@ class Background:
         self._watched = bits.pack(np.ones((self.rows, self.columns), bool))
         self._light = light.unchanged(self.rows, len(self._watched))
         self._scratch = cells.scratch(self.rows, len(self._watched), self._scan)
+        self._calm = np.zeros((-(-self.rows // self._scan), len(self._watched)), bool)
 
         # The latest sample of each cell, with the camera's shake taken out.
         self.now = np.empty((3, self.rows, cells.SEGMENT * len(self._watched)), np.uint8)
@@ -65,8 +65,8 @@ class Background:
     def subtract(self, picture: Picture) -> None:
         self._frames += 1
         phase = self._frames % self._scan
-        self._cells = cells.Cells(self.now, self.model, self._light, phase, self._scan)
-        shake, gain = self.shake, float(self._light[0, 0, 2])
+        self._cells = cells.Cells(self.now, self.model, self._light, phase, self._scan, self._calm)
+        shake, gain = self.shake, self._light.item(0, 0, 2)
         if self._adaptive:
             shake.follow(picture, gain)
         framing = picture, self.step, shake.dx, shake.dy
@@ -92,9 +92,8 @@ class Background:
         for left, top, right, bottom in players:
             bits.fill(held, left - 2, top - 2, right + 2, bottom + 2)
         seconds *= self._scan
-        rate = min(max(seconds / MEMORY, 1 / (3 + self._frames / self._scan)), 0.5)
-        dither = 0.01 + 0.98 * (self._frames // self._scan * GOLDEN_RATIO % 1)
-        lesson = learning.Lesson(rate, seconds, self._patience, dither)
+        rate = min(max(seconds / MEMORY, 1 / (3 + self._frames / self._scan)), learning.MAX_RATE)
+        lesson = learning.Lesson(rate, seconds, self._patience, self._frames // self._scan)
         learning.learn(self._cells, bits.dilate(self.foreground, 2, 2), held, lesson)
 
     def mask(self, step: int = 1) -> np.ndarray:

@@ -23,76 +23,87 @@ def unpack(bits: np.ndarray) -> np.ndarray:
 @allocating_kernel
 def dilate(bits: np.ndarray, across: int, down: int) -> np.ndarray:
     """By a rectangle that reaches `across` cells to each side, and `down` above and below."""
-    return _sweep(bits, _spans(bits, down), across, down, GROW)
+    out, spans = np.zeros(bits.shape, u64), _spans(bits, across, down)
+    return _sweep(bits, spans, (across, down), GROW, out)
 
 
 @allocating_kernel
 def opened(bits: np.ndarray, across: int, down: int) -> np.ndarray:
-    spans = _spans(bits, 0)
-    return _sweep(_sweep(bits, spans, across, down, SHRINK), spans, across, down, GROW)
+    out, spans = np.zeros(bits.shape, u64), _spans(bits, across, down)
+    return dilate(_sweep(bits, spans, (across, down), SHRINK, out), across, down)
 
 
 @allocating_kernel
 def closed(bits: np.ndarray, across: int, down: int) -> np.ndarray:
-    spans = _spans(bits, down)
-    return _sweep(_sweep(bits, spans, across, down, GROW), spans, across, down, SHRINK)
+    out, spans = np.zeros(bits.shape, u64), _spans(bits, across, down)
+    return _sweep(dilate(bits, across, down), spans, (across, down), SHRINK, out)
 
 
 @allocating_kernel
 def tidy(changed: np.ndarray, solid: np.ndarray) -> np.ndarray:
     """Whole bodies, from the cells that changed and those of them that are no shadow."""
-    spans = _spans(changed, 7)
-    body = _sweep(_sweep(changed, spans, 1, 1, SHRINK), spans, 1, 1, GROW)
+    # Plain numbers would each compile their own copy of the kernels.
+    one, near, far = np.int64(1), np.int64(2), np.int64(7)
+    body = opened(changed, one, one)
+    spans = _spans(body, near + far, near + far)
+    first, second = np.zeros(body.shape, u64), np.zeros(body.shape, u64)
+    sure = np.zeros(body.shape, u64)
     # Opening takes rackets and thin legs with the specks: give back those near a body.
-    sure = _sweep(body, spans, 2, 2, GROW)
-    _confine(sure, solid, np.zeros(sure.shape, u64), spans)
+    _add(sure, _sweep(body, spans, (near, near), GROW, first), solid, spans)
     # What looks like shadow is clothing when it lies between solid parts.
-    between = _sweep(_sweep(sure, spans, 7, 7, GROW), spans, 7, 7, SHRINK)
-    _confine(between, body, sure, spans)
-    body = _sweep(_sweep(between, spans, 2, 2, GROW), spans, 2, 2, SHRINK)
+    _sweep(_sweep(sure, spans, (far, far), GROW, first), spans, (far, far), SHRINK, second)
+    _add(sure, second, body, spans)
+    _sweep(_sweep(sure, spans, (near, near), GROW, first), spans, (near, near), SHRINK, second)
     # The rim is part body and part ground, and so only faintly changed.
-    rim = _sweep(body, spans, 1, 1, GROW)
-    _confine(rim, changed, body, spans)
-    return rim
+    _add(second, _sweep(second, spans, (one, one), GROW, first), changed, spans)
+    return second
 
 
 @kernel
-def _confine(bits: np.ndarray, within: np.ndarray, extra: np.ndarray, spans: np.ndarray) -> None:
-    """bits = bits & within | extra"""
+def _add(bits: np.ndarray, some: np.ndarray, within: np.ndarray, spans: np.ndarray) -> None:
     for segment in range(len(bits)):
         top, bottom = spans[segment]
-        own, limit, more = bits[segment, top:], within[segment, top:], extra[segment, top:]
+        own, more, limit = bits[segment, top:], some[segment, top:], within[segment, top:]
         for row in range(bottom - top):
-            own[row] = own[row] & limit[row] | more[row]
+            own[row] |= more[row] & limit[row]
 
 
 @allocating_kernel
-def _spans(bits: np.ndarray, margin: int) -> np.ndarray:
-    """For each segment, the rows within `margin` of a cell that is set in it or its neighbours."""
+def _spans(bits: np.ndarray, across: int, down: int) -> np.ndarray:
+    """For each segment, the first and last rows that a dilation can reach. Work stays in them."""
     segments, rows = bits.shape
     spans = np.empty((segments, 2), np.int64)
     for segment in range(segments):
         spans[segment, 0], spans[segment, 1] = rows, 0
     for segment in range(segments):
-        top, bottom, words = rows, 0, bits[segment]
+        words, used = bits[segment], u64(0)
         for row in range(rows):
-            top = min(top, row if words[row] else rows)
-            bottom = max(bottom, row + 1 if words[row] else 0)
-        for other in range(max(segment - 1, 0), min(segment + 2, segments) if bottom else 0):
-            spans[other, 0] = min(spans[other, 0], max(top - margin, 0))
-            spans[other, 1] = max(spans[other, 1], min(bottom + margin, rows))
+            used |= words[row]
+        if not used:
+            continue
+        top, bottom = 0, rows
+        while not words[top]:
+            top += 1
+        while not words[bottom - 1]:
+            bottom -= 1
+        first = segment - (used & ~(FULL << u64(across)) != 0)
+        last = segment + (used & ~(FULL >> u64(across)) != 0)
+        for other in range(max(first, 0), min(last + 1, segments)):
+            spans[other, 0] = min(spans[other, 0], max(top - down, 0))
+            spans[other, 1] = max(spans[other, 1], min(bottom + down, rows))
     return spans
 
 
 @allocating_kernel
-def _sweep(bits: np.ndarray, spans: np.ndarray, across: int, down: int, flip: int) -> np.ndarray:
-    """Dilation within `spans`. Erosion is the same, on the mask with every bit flipped."""
-    segments, rows = bits.shape
-    out, wide = np.zeros((segments, rows), u64), np.empty(rows + 2 * down, u64)
-    for segment in range(segments):
-        top, bottom = spans[segment]
+def _sweep(
+    bits: np.ndarray, spans: np.ndarray, reach: tuple[int, int], flip: int, out: np.ndarray
+) -> np.ndarray:
+    """Dilation. Erosion is the same, on the mask with every bit flipped."""
+    wide = np.empty(bits.shape[1] + 2 * reach[1], u64)
+    for segment in range(len(bits)):
+        top, bottom = spans[segment, 0], spans[segment, 1]
         if top < bottom:
-            _sweep_segment(bits, segment, top, bottom, across, down, flip, wide, out[segment, top:])
+            _sweep_segment(bits, segment, top, bottom, reach, flip, wide, out)
     return out
 
 
@@ -102,35 +113,38 @@ def _sweep_segment(
     segment: int,
     top: int,
     bottom: int,
-    across: int,
-    down: int,
+    reach: tuple[int, int],
     flip: int,
     wide: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    last, (first, end) = len(bits) - 1, (max(top - down, 0), min(bottom + down, bits.shape[1]))
+    (across, down), last = reach, len(bits) - 1
+    first, end = max(top - down, 0), min(bottom + down, bits.shape[1])
     before, after = bits[max(segment - 1, 0), first:], bits[min(segment + 1, last), first:]
     has_before, has_after = FULL if segment else u64(0), FULL if segment < last else u64(0)
-    here, middle = bits[segment, first:], wide[first - top + down :]
+    here, middle, result = bits[segment, first:], wide[first - top + down :], out[segment, top:]
     for row in range(bottom - top + 2 * down):
         wide[row] = 0
-    for shift in range(across + 1):
-        # Two shifts, since one by all 64 bits is undefined.
-        by, back = u64(shift), u64(63 - shift)
+    for row in range(end - first):
+        middle[row] = here[row] ^ flip
+    for shift in range(1, across + 1):
+        by, back = u64(shift), u64(64 - shift)
         for row in range(end - first):
             word = here[row] ^ flip
             middle[row] |= (
                 (word << by)
                 | (word >> by)
-                | ((before[row] ^ flip) & has_before) >> back >> u64(1)
-                | ((after[row] ^ flip) & has_after) << back << u64(1)
+                | ((before[row] ^ flip) & has_before) >> back
+                | ((after[row] ^ flip) & has_after) << back
             )
-    for shift in range(2 * down + 1):
+    for row in range(bottom - top):
+        result[row] = wide[row]
+    for shift in range(1, 2 * down + 1):
         lower = wide[shift:]
         for row in range(bottom - top):
-            out[row] |= lower[row]
+            result[row] |= lower[row]
     for row in range(bottom - top):
-        out[row] ^= flip
+        result[row] ^= flip
 
 
 @kernel

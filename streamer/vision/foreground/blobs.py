@@ -3,7 +3,7 @@
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from streamer.vision.foreground.cells import AGE, QUARTERS, U, V, Y, Cells
+from streamer.vision.foreground.cells import AGE, QUARTERS, Cells, U, V, Y
 from streamer.vision.kernel import allocating_kernel, kernel
 
 # A run's columns: its row, its first cell, the cell after its last, and its blob.

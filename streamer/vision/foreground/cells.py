@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.vision.foreground.picture import Picture
-from streamer.vision.kernel import kernel
+from streamer.vision.kernel import inline_kernel, kernel
 
 SEGMENT = 64
 # The model's planes, all bytes, since memory is what costs. Noise is in quarters of a level, and
@@ -20,7 +20,7 @@ QUARTERS = 4
 # The verdicts' planes: different at all, too different for a shadow, and beyond doubt.
 CHANGED, SOLID, STRONG = range(3)
 
-f32, u64 = np.float32, np.uint64
+f32, u8, u64 = np.float32, np.uint8, np.uint64
 
 
 # A picture, the pixels from cell to cell, and the camera's shift across and down.
@@ -37,6 +37,8 @@ class Cells(NamedTuple):
     # This frame scans the rows `phase`, `phase + scan`...
     phase: int
     scan: int
+    # [band, segment]: the scanned segments that are plainly as they were.
+    calm: np.ndarray
 
 
 def scratch(rows: int, segments: int, scan: int) -> Scratch:
@@ -44,7 +46,7 @@ def scratch(rows: int, segments: int, scan: int) -> Scratch:
     return flags, flags.view(u64), queued, np.zeros(queued.size + 1, np.int64)
 
 
-@kernel
+@inline_kernel
 def sample(framing: Framing, now: np.ndarray, row: int, segment: int) -> None:
     """Copy one segment of the picture, moved back by the camera's shift, into `now`."""
     picture, step, dx, dy = framing
@@ -89,7 +91,7 @@ def sample_rows(framing: Framing, now: np.ndarray, phase: int, scan: int) -> Non
             sample(framing, now, row, segment)
 
 
-@kernel
+@inline_kernel
 def _pack(flags: np.ndarray, plane: int) -> int:
     """One bit of each of 64 bytes, which come as eight words."""
     word = u64(0)
@@ -99,12 +101,28 @@ def _pack(flags: np.ndarray, plane: int) -> int:
     return word
 
 
-@kernel
+@inline_kernel
+def _is_calm(cells: Cells, threshold: float, row: int, segment: int) -> bool:
+    """Whether a segment is plainly as it was. In bytes, this is far quicker than judging it."""
+    now, model, first = cells.now, cells.model, segment * SEGMENT
+    calm = True
+    for plane, noise, share in ((Y, Y_NOISE, 1.0), (U, CHROMA_NOISE, 0.4), (V, CHROMA_NOISE, 0.4)):
+        seen, means = now[plane, row, first:], model[plane, row, first:]
+        noises, most = model[noise, row, first:], u8(0)
+        for i in range(SEGMENT):
+            miss = u8(max(seen[i], means[i]) - min(seen[i], means[i]))
+            slack = u8(noises[i] >> 2)
+            most = max(most, u8(max(miss, slack) - slack))
+        calm &= most <= share * threshold
+    return calm
+
+
+@inline_kernel
 def _judge(
     cells: Cells, threshold: float, adaptive: bool, row: int, segment: int, flags: np.ndarray
 ) -> None:
     """Write each cell's verdicts as the bits of a byte."""
-    now, model, light, _, _ = cells
+    now, model, light = cells.now, cells.model, cells.light
     first = segment * SEGMENT
     y, u, v = now[Y, row, first:], now[U, row, first:], now[V, row, first:]
     mean_y, mean_u, mean_v = model[Y, row, first:], model[U, row, first:], model[V, row, first:]
@@ -165,8 +183,9 @@ def classify(
     for band in range(bands):
         row = min(band * cells.scan + cells.phase, rows - 1)
         for segment in range(segments):
-            pairs = watched[segment, row]
-            if pairs and not previous[segment, row]:
+            pairs = previous[segment, row]
+            cells.calm[band, segment] = calm = _is_calm(cells, threshold, row, segment)
+            if watched[segment, row] and not pairs and not calm:
                 _judge(cells, threshold, adaptive, row, segment, flags)
                 solid = _pack(flag_words, SOLID) & watched[segment, row]
                 pairs = solid & (solid >> u64(1))
@@ -181,6 +200,8 @@ def classify(
         for row in range(top, bottom):
             sample(framing, cells.now, row, segment)
         for row in range(top, bottom):
+            if _is_calm(cells, threshold, row, segment):
+                continue
             _judge(cells, threshold, adaptive, row, segment, flags)
             for plane in range(3):
                 verdicts[plane, segment, row] = _pack(flag_words, plane) & watched[segment, row]

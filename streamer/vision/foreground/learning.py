@@ -5,7 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.vision.foreground.cells import AGE, QUARTERS, SEGMENT, Y_NOISE, Cells, U, V, Y
-from streamer.vision.kernel import allocating_kernel, kernel
+from streamer.vision.kernel import allocating_kernel, inline_kernel
+
+REST = 3
+MAX_RATE = 0.5
 
 f32, u64 = np.float32, np.uint64
 
@@ -16,8 +19,8 @@ class Lesson(NamedTuple):
     seconds: float
     # The seconds that a cell may stay covered.
     patience: float
-    # From 0 to 1 and always changing: added before rounding down, so that small steps add up.
-    dither: float
+    # How often these rows have been scanned.
+    visit: int
 
 
 @allocating_kernel
@@ -30,21 +33,35 @@ def learn(cells: Cells, covered: np.ndarray, held: np.ndarray, lesson: Lesson) -
     work = np.empty((4, SEGMENT), f32)
     for row in range(cells.phase, cells.now.shape[1], cells.scan):
         for segment in range(len(covered)):
-            _learn(cells, row, segment, covered[segment, row], held[segment, row], lesson, work)
+            cover, hold = covered[segment, row], held[segment, row]
+            # Most of a court has little to teach: it is taken in seldom, in larger steps.
+            resting = cells.calm[row // cells.scan, segment] and not cover
+            if not resting or (lesson.visit + segment) % REST == 0:
+                rate = min(lesson.rate * REST, MAX_RATE) if resting else lesson.rate
+                _learn(cells, row, segment, cover, hold, lesson, f32(rate), work)
 
 
-@kernel
+@inline_kernel
 def _byte(value: float) -> int:
     return np.uint8(np.int32(min(max(value, f32(0)), f32(255))))
 
 
-@kernel
+@inline_kernel
 def _learn(
-    cells: Cells, row: int, segment: int, covered: int, held: int, lesson: Lesson, work: np.ndarray
+    cells: Cells,
+    row: int,
+    segment: int,
+    covered: int,
+    held: int,
+    lesson: Lesson,
+    rate: float,
+    work: np.ndarray,
 ) -> None:
     """Loops that each touch few arrays compile to vector code. One that did it all would not."""
-    now, model, light, _, _ = cells
-    first, rate, dither = segment * SEGMENT, f32(lesson.rate), f32(lesson.dither)
+    now, model, light = cells.now, cells.model, cells.light
+    first = segment * SEGMENT
+    # Spread evenly from 0 to 1, and added before rounding down, so that small steps add up.
+    dither = f32(((lesson.visit * 38 % 61) + 0.5) / 61)
     trust, heed, ages = work[2], work[3], model[AGE, row, first:]
     if covered | held:
         elapsed, patience = f32(QUARTERS * lesson.seconds) + dither, f32(QUARTERS * lesson.patience)

@@ -19,8 +19,8 @@ def unchanged(rows: int, segments: int) -> np.ndarray:
 
 @allocating_kernel
 def fit(cells: Cells, columns: int, step: int, covered: np.ndarray) -> float:
-    """Fit the light to the scanned rows. Returns the share of the picture that it cannot explain."""
-    now, model, light, phase, scan = cells
+    """Fit the light to the scanned rows. Returns the share of them that it cannot explain."""
+    now, model, light, phase, scan, _ = cells
     bands, segments, _ = light.shape
     spacing = SPACING * min(step, 2)
     points = np.empty((now.shape[1] // scan + 1) * (columns // spacing + 1) * 7, np.float32)

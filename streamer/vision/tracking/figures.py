@@ -44,6 +44,19 @@ class Figure(NamedTuple):
     y: float
     x_error: float
     y_error: float
+    # The share of its main blob that has not stirred of late.
+    stillness: float
+
+    @property
+    def body(self) -> Box:
+        """Its box, less whatever sticks far out to the side."""
+        (left, top, right, bottom), reach = self.box, 0.7 * self.scale
+        return (
+            max(left, int(self.column - reach)),
+            top,
+            min(right, int(self.column + reach)),
+            bottom,
+        )
 
 
 def gather(
@@ -99,7 +112,7 @@ def _gather(
     limits: tuple[float, float],
     rows: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    boxes, measures = np.empty((MAX_FIGURES, 4), np.int64), np.empty((MAX_FIGURES, 8))
+    boxes, measures = np.empty((MAX_FIGURES, 4), np.int64), np.empty((MAX_FIGURES, 9))
     owners = np.full(len(blobs), -1)
     count = 0
     for seed in order[: 4 * MAX_FIGURES]:
@@ -124,7 +137,8 @@ def _gather(
             doubt = 4 if cut_off else 1
             x_error = doubt * math.hypot(up_x - x, 1 / scale)
             y_error = doubt * math.hypot(up_y - y, 1 / scale)
-            for i, value in enumerate((column, row, scale, area, x, y, x_error, y_error)):
+            still = blobs[seed, STILL] / blobs[seed, AREA]
+            for i, value in enumerate((column, row, scale, area, x, y, x_error, y_error, still)):
                 measures[count, i] = value
             count += 1
         else:

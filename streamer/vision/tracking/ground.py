@@ -28,18 +28,28 @@ class Ground:
         grid = np.mgrid[-length:length:41j, -width:width:19j].reshape(2, -1).T
         feet = self.mapping.to_pixels(grid) / self.step
         scale = self.mapping.scale(grid)[:, None] / self.step
-        corners = np.hstack(
-            [feet - scale * (REACH_ASIDE, REACH_UP), feet + scale * (REACH_ASIDE, 1)]
-        )
-        region = np.zeros((self.rows, self.columns), np.uint8)
+        # Nobody reaches up from the back fence, where the picture's next rows hold the crowd.
+        up = np.where(np.abs(grid[:, :1]) < court.HALF_LENGTH + 3, REACH_UP, 2.1)
+        aside = REACH_ASIDE * scale
+        corners = np.hstack([feet, feet]) + np.hstack([-aside, -up * scale, aside, 0.7 * scale])
+        region = self._blank()
         for left, top, right, bottom in corners.clip(-1, 1e4).astype(int).tolist():
             cv2.rectangle(region, (left, top), (right, bottom), 1, cv2.FILLED)
         return region
 
+    def inside(self) -> np.ndarray:
+        """The cells within the doubles lines."""
+        corners = np.array(court.CORNERS)
+        outline = np.linspace(corners, np.roll(corners, -1, axis=0), 30, axis=1).reshape(-1, 2)
+        return cv2.fillPoly(self._blank(), [self._cells(outline)], 1)
+
     def lines(self) -> np.ndarray:
         """The cells on and beside the painted lines."""
-        painted = np.zeros((self.rows, self.columns), np.uint8)
-        for start, end in court.LINES:
-            path = self.mapping.to_pixels(np.linspace(start, end, 30)) / self.step
-            cv2.polylines(painted, [path.clip(-1e4, 1e4).round().astype(np.int32)], False, 1, 4)
-        return painted
+        paths = [self._cells(np.linspace(start, end, 30)) for start, end in court.LINES]
+        return cv2.polylines(self._blank(), paths, False, 1, 4)
+
+    def _blank(self) -> np.ndarray:
+        return np.zeros((self.rows, self.columns), np.uint8)
+
+    def _cells(self, metres: np.ndarray) -> np.ndarray:
+        return (self.mapping.to_pixels(metres) / self.step).clip(-1e4, 1e4).round().astype(np.int32)

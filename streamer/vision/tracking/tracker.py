@@ -81,14 +81,15 @@ class Walker:
     def is_behind(self, other: "Walker") -> bool:
         left, top, right, bottom = other.figure.box
         waist = self.figure.row - 0.5 * self.figure.scale
-        return left < self.figure.column < right and top < waist < bottom
+        slack = self.figure.scale
+        return left - slack < self.figure.column < right + slack and top < waist < bottom
 
     def correct(self, figure: Figure, seconds: float) -> None:
         self.figure, self.unseen = figure, 0.0
         self.x.correct(figure.x, 0.1 + 2.5 * figure.x_error)
         self.y.correct(figure.y, 0.05 + 1.5 * figure.y_error)
         self._size += min(3 * seconds, 1) * (figure.area - self._size)
-        pace = min(abs(self.y.speed) + 0.3 * abs(self.x.speed), 2.0)
+        pace = min(abs(self.y.speed) + 0.3 * abs(self.x.speed), 2.0) * (1 - figure.stillness)
         self.activity += seconds / (seconds + min(self.age + 0.5, 3.0)) * (pace - self.activity)
         self._most_activity = max(self._most_activity, self.activity)
 

@@ -1,5 +1,7 @@
 """Paints out the people who were already on court when the background was first seen."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
@@ -15,55 +17,62 @@ CONTRAST = 26
 
 
 def vacate(background: Background, ground: Ground) -> None:
-    model, mapping, step = background.model, ground.mapping, ground.step
-    # A row's scale is that of the nearest person whose chest could be in it.
-    places = np.column_stack([np.linspace(-ground.limits[0], ground.limits[0], 80), np.zeros(80)])
-    scales = mapping.scale(places) / step
-    chests = mapping.to_pixels(places)[:, 1] / step - 1.2 * scales
-    order = np.argsort(chests)
-    spacings = SPACING * np.interp(np.arange(ground.rows), chests[order], scales[order])
-    unusual = _unlike_ground(
-        model, ground.columns, spacings.clip(2, ground.columns / 6).astype(np.int64)
-    )
-
-    lines = ground.lines() != 0
-    unpainted = unusual & ~lines
-    shapes = bits.opened(bits.pack(unpainted), 1, 1)
-    runs, count = blobs.label(bits.closed(shapes, 2, 4))
-    found = blobs.measure(runs, count)
+    model, lines = background.model, ground.lines() != 0
+    unusual = _unlike_ground(model, ground.columns, _spacings(ground))
+    unpainted = unusual & ~lines & ~_court_coloured(model, ground)
     people = np.zeros(unusual.shape, np.uint8)
-    left, top, right, bottom, area = found.T[: blobs.AREA + 1]
-    feet = mapping.to_court(np.column_stack([(left + right) / 2, bottom]) * step)
-    scale = mapping.scale(feet) / step
-    (x, y), width, height = np.abs(feet.T), right - left, bottom - top
-    standing = (
-        (x > np.where(y > court.HALF_SINGLES_WIDTH, 3, 1.5))  # Not the net, nor its posts.
-        & (x < ground.limits[0])
-        & (y < court.HALF_WIDTH + 1.5)
-        & ((bottom < ground.rows - 1) | (x < court.HALF_LENGTH + 2))
-        & (height > 0.45 * scale)
-        & (height > 0.5 * width)
-        & (area > 0.05 * scale**2)
-        & ((width < 0.7 * scale) | (area < 0.7 * width * height))  # Not a score graphic.
-    )
-    for blob in np.flatnonzero(standing):
-        # Lines and low contrast break a body up, so take all that is unusual where it must be.
-        own = runs[runs[:, blobs.BLOB] == blob]
-        # The rows above the shadow show where the body is.
-        upper = own[: len(own) // 2 + 1, blobs.START : blobs.END + 1]
-        middle, reach = np.median(upper.mean(axis=1)), 0.75 * scale[blob]
-        first = min(top[blob], bottom[blob] - 1.9 * scale[blob])
-        rows = slice(
-            int(max(first, bottom[blob] - 3 * scale[blob], 0)), int(bottom[blob] + 0.3 * reach)
-        )
-        columns = slice(int(max(middle - reach, 0)), int(middle + reach))
-        people[rows, columns] = unpainted[rows, columns]
-    people = cv2.morphologyEx(people, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
-    guessed = bits.dilate(bits.opened(bits.pack(people), 1, 1), 2, 2)
+    # Lines and low contrast break a body up, so take all that is unusual where it must be.
+    for box in _standing(bits.pack(unpainted), ground):
+        people[box] = unpainted[box]
+    guessed = bits.dilate(bits.opened(bits.closed(bits.pack(people), 3, 3), 1, 1), 2, 2)
     _bridge(model, blobs.label(guessed)[0], unusual)
     # Where a line runs behind someone, either paint or ground may turn up.
-    rows, columns = np.nonzero(bits.unpack(guessed & bits.pack(lines)))
-    model[cells.Y_NOISE, rows, columns], model[cells.CHROMA_NOISE, rows, columns] = 200, 60
+    hidden = np.flatnonzero(bits.unpack(guessed & bits.pack(lines)) != 0)
+    model[cells.Y_NOISE].flat[hidden], model[cells.CHROMA_NOISE].flat[hidden] = 200, 60
+
+
+def _spacings(ground: Ground) -> np.ndarray:
+    """In cells, for each row: at the scale of a person whose chest is in it."""
+    places = np.column_stack([np.linspace(-ground.limits[0], ground.limits[0], 80), np.zeros(80)])
+    scales = ground.mapping.scale(places) / ground.step
+    chests = ground.mapping.to_pixels(places)[:, 1] / ground.step - 1.2 * scales
+    order = np.argsort(chests)
+    spacings = SPACING * np.interp(np.arange(ground.rows), chests[order], scales[order])
+    return spacings.clip(2, ground.columns / 6).astype(np.int64)
+
+
+def _court_coloured(model: np.ndarray, ground: Ground) -> np.ndarray:
+    """A corner of the court is unlike the rest of its row, but is nobody."""
+    inside, planes = ground.inside() != 0, model[:3, :, : ground.columns]
+    samples = planes[:, ::8, ::8][:, inside[::8, ::8]]
+    for plane, colour in zip(
+        planes, np.median(samples, axis=1) if samples.size else (), strict=False
+    ):
+        inside &= cv2.inRange(plane, colour - CONTRAST / 3, colour + CONTRAST / 3) != 0
+    return inside
+
+
+def _standing(unusual: np.ndarray, ground: Ground) -> Iterator[tuple[slice, slice]]:
+    """The rows and columns of a person's size, above each blob that stands like one."""
+    runs, count = blobs.label(bits.closed(bits.opened(unusual, 1, 1), 2, 4))
+    left, top, right, bottom, area = blobs.measure(runs, count).T[: blobs.AREA + 1]
+    feet = ground.mapping.to_court(np.column_stack([(left + right) / 2, bottom]) * ground.step)
+    scale = ground.mapping.scale(feet) / ground.step
+    (x, y), width, height = np.abs(feet.T), right - left, bottom - top
+    in_place = (x < ground.limits[0]) & (y < court.HALF_WIDTH + 1.5)
+    upright = (height > 0.45 * scale) & (height > 0.5 * width) & (area > 0.05 * scale**2)
+    net = x < np.where(y > court.HALF_SINGLES_WIDTH, 3, 1.5)
+    official = (bottom >= ground.rows - 1) & (x > court.HALF_LENGTH + 2)
+    graphic = (width > 0.7 * scale) & (area > 0.7 * width * height)
+    for blob in np.flatnonzero(in_place & upright & ~(net | official | graphic)):
+        own, metre, sole = runs[runs[:, blobs.BLOB] == blob], scale[blob], bottom[blob]
+        # The rows above the shadow show where the body is.
+        middle = np.median(own[: len(own) // 2 + 1, blobs.START : blobs.END + 1].mean(axis=1))
+        head = max(min(top[blob], sole - 1.9 * metre), sole - 3 * metre, 0)
+        yield (
+            slice(int(head), int(sole + 0.22 * metre)),
+            slice(int(max(middle - 0.75 * metre, 0)), int(middle + 0.75 * metre)),
+        )
 
 
 @allocating_kernel
