@@ -8,17 +8,27 @@ from typing import Annotated
 import msgspec
 import typer
 
+from streamer.bus.envelope import Envelope
 from streamer.cli.options import ConfigFile
 from streamer.coaching.report.collect import collect
 from streamer.coaching.report.page import render
 from streamer.coaching.report.strokes import write_csv
-from streamer.config import load_config
+from streamer.config import Config, load_config
 from streamer.errors import StreamerError
+from streamer.files import read
+from streamer.messages.base import Message
 from streamer.messages.memory import Entry
+from streamer.messages.system import Session
+from streamer.motion.settings import MotionSettings
 from streamer.motion.skill.model import load_model, model_path
 from streamer.runtime.logs import log_for_command
+from streamer.runtime.offline import offline_workers, route
 from streamer.sources.mocap import files as mocap
 from streamer.storage.recording import reader as recording
+
+# A recording's video is not decoded again: its strokes are among these.
+RECORDED = ("markers", "ball", "lineup", "score", "point_end", "stroke")
+UNNEEDED = ("forecast", "skill", "steering")
 
 
 def command(
@@ -49,7 +59,9 @@ def command(
         memory = settings.memory_path
 
     skill = load_model(model_path(settings.skill.model))
-    players = collect([found for path in files for found in _inputs(path)], settings, skill)
+    paths = {found.resolve(): found for path in files for found in _inputs(path)}
+    firsts = recording.without_later_parts(list(paths.values()))
+    players = collect({path: _messages(path, settings) for path in firsts}, settings, skill)
     if not players:
         raise StreamerError("these files hold no strokes and no tracked shots")
     if settings.skill.model and not any(s.rating for p in players.values() for s in p.strokes):
@@ -75,6 +87,31 @@ def _inputs(path: Path) -> Iterator[Path]:
         yield path
         return
     yield from (p for p in sorted(path.rglob("*")) if mocap.accepts(p) or recording.accepts(p))
+
+
+def _messages(path: Path, config: Config) -> Iterator[Message]:
+    """The file's inputs, and all that the workers make of them."""
+    if recording.accepts(path):
+        recorded = recording.Recording(path)
+        config, inputs = _as_recorded(config, recorded), recorded.messages(RECORDED)
+    else:
+        inputs = read(path, config)
+    for envelope in route(offline_workers(config, without=UNNEEDED), map(Envelope, inputs)):
+        yield envelope.message
+
+
+def _as_recorded(config: Config, source: recording.Recording) -> Config:
+    """Where the config does not say who the subjects are, the recording's own does."""
+    session = next(source.messages(("session",)), None)
+    recorded = session.config.get("motion", {}) if isinstance(session, Session) else {}
+    unset = [
+        key for key in ("player", "hand", "subjects", "lab") if not getattr(config.motion, key)
+    ]
+    known = msgspec.convert(
+        {key: recorded[key] for key in unset if key in recorded}, MotionSettings
+    )
+    motion = msgspec.structs.replace(config.motion, **{key: getattr(known, key) for key in unset})
+    return msgspec.structs.replace(config, motion=motion)
 
 
 def _remembered(memory: Path | None, player: str) -> list[Entry]:

@@ -17,6 +17,7 @@ MAX_CONDITIONS = 5
 MAX_RULES = 10
 # This share of the strokes at each end is left outside an input's range, as likely glitches.
 TRIM = 0.02
+# As in learning, the flat start of a category counts for this many samples.
 PRIOR = 4
 # More than one rule for a level must gain this much on held-out players.
 WORTHWHILE = 0.05
@@ -69,10 +70,10 @@ def _best_inputs(network: Network, inputs: np.ndarray, labels: np.ndarray) -> li
 
 def _prototypes(inputs: np.ndarray, labels: np.ndarray, classes: int) -> Network:
     """A category for each class, which has learnt from that class alone."""
-    network = Network.blank(*np.quantile(inputs, [TRIM, 1 - TRIM], axis=0), classes, classes)
+    low, high = np.quantile(inputs, [TRIM, 1 - TRIM], axis=0)
+    network = Network.blank(low, high, classes, categories=classes)
     members = np.eye(classes)[labels]
     network.support = members.sum(axis=0)
-    # As in learning, the flat start counts for a few samples.
     learnt = np.tensordot(members, network.maps(inputs), (0, 0)) + PRIOR * network.weights
     network.weights = learnt / learnt.sum(axis=2, keepdims=True)
     network.votes = np.eye(classes)

@@ -41,7 +41,9 @@ class Chart:
         places = " ".join("{},{}".format(*self.place(x, y)) for x, y in np.array(points).tolist())
         self._add('<polyline class="{}" points="{}"/>', style, places)
 
-    def dots(self, points: Iterable[Sequence[float]], style: str, radius: float = 3) -> None:
+    def dots(
+        self, points: Iterable[Sequence[float] | np.ndarray], style: str, radius: float = 3
+    ) -> None:
         for x, y in points:
             self._add(
                 '<circle class="{}" cx="{}" cy="{}" r="{}"/>', style, *self.place(x, y), radius

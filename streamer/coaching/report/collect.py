@@ -1,32 +1,21 @@
-"""Runs files through the production workers, and sorts what comes out by player."""
+"""Sorts what the workers make of some files by player."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import msgspec
-
 from streamer import court
-from streamer.bus.envelope import Envelope
 from streamer.coaching.report.strokes import StrokeRow, measure_stroke
 from streamer.config import Config
 from streamer.messages.base import Message
 from streamer.messages.motion import Stroke, Swing
-from streamer.messages.system import Session
 from streamer.messages.tracking import Play, RallyEnd
-from streamer.motion.settings import MotionSettings
 from streamer.motion.skill import history
 from streamer.motion.skill.model import SkillModel
-from streamer.runtime.offline import offline_workers, route
-from streamer.sources import files
 from streamer.sources.mocap.files import player_of
-from streamer.storage.recording import reader
 
-# A recording's video is not decoded again: its strokes are among these.
-RECORDED = ("markers", "ball", "lineup", "score", "point_end", "stroke")
-UNNEEDED = ("forecast", "skill", "steering")
 # What the motion worker calls someone with no name, end or subject.
 NOBODY = "subject"
 # Seconds within which a stroke on video is the one that motion capture measured.
@@ -44,11 +33,12 @@ class Player:
     sources: list[str] = field(default_factory=list)
 
 
-def collect(paths: Iterable[Path], config: Config, model: SkillModel) -> dict[str, Player]:
+def collect(
+    files: dict[Path, Iterable[Message]], config: Config, model: SkillModel
+) -> dict[str, Player]:
     players: dict[str, Player] = defaultdict(Player)
-    paths = reader.without_later_parts(list({path.resolve(): path for path in paths}.values()))
-    for path, source in zip(paths, _short_names(paths), strict=True):
-        for name, found in _from_file(path, source, config, model).items():
+    for (path, messages), source in zip(files.items(), _short_names(list(files)), strict=True):
+        for name, found in _from_file(messages, source, config, model).items():
             player = players[(config.motion.player or player_of(path)) if name == NOBODY else name]
             player.strokes += found.strokes
             player.serves += found.serves
@@ -57,13 +47,15 @@ def collect(paths: Iterable[Path], config: Config, model: SkillModel) -> dict[st
     return dict(players)
 
 
-def _from_file(path: Path, source: str, config: Config, model: SkillModel) -> dict[str, Player]:
+def _from_file(
+    messages: Iterable[Message], source: str, config: Config, model: SkillModel
+) -> dict[str, Player]:
     found: dict[str, Player] = defaultdict(Player)
     spotted: list[Stroke] = []
     bounces: dict[tuple[str, str, int], Play] = {}
     served_from: dict[tuple[str, str], float] = {}
     counted: dict[tuple[str, str], int] = {}
-    for message in _messages(path, config):
+    for message in messages:
         match message:
             case Swing():
                 row = StrokeRow(source, message.kind, message.contact_time, measure_stroke(message))
@@ -102,31 +94,6 @@ def _landing(bounce: Play, served_from: float) -> tuple[float, float, bool]:
     inside = 0 < x <= length + BALL_RADIUS and abs(y) <= court.HALF_SINGLES_WIDTH + BALL_RADIUS
     wrong_box = serve and bounce.y * served_from > 0 and abs(y) > BALL_RADIUS
     return x, y, inside and not wrong_box
-
-
-def _messages(path: Path, config: Config) -> Iterator[Message]:
-    """The file's inputs, and all that the workers make of them."""
-    if reader.accepts(path):
-        recording = reader.Recording(path)
-        config, inputs = _as_recorded(config, recording), recording.messages(RECORDED)
-    else:
-        inputs = files.read(path, config)
-    for envelope in route(offline_workers(config, without=UNNEEDED), map(Envelope, inputs)):
-        yield envelope.message
-
-
-def _as_recorded(config: Config, recording: reader.Recording) -> Config:
-    """Where the config does not say who the subjects are, the recording's own does."""
-    session = next(recording.messages(("session",)), None)
-    recorded = session.config.get("motion", {}) if isinstance(session, Session) else {}
-    unset = [
-        key for key in ("player", "hand", "subjects", "lab") if not getattr(config.motion, key)
-    ]
-    known = msgspec.convert(
-        {key: recorded[key] for key in unset if key in recorded}, MotionSettings
-    )
-    motion = msgspec.structs.replace(config.motion, **{key: getattr(known, key) for key in unset})
-    return msgspec.structs.replace(config, motion=motion)
 
 
 def _short_names(paths: list[Path]) -> list[str]:

@@ -121,7 +121,7 @@ def trend(
     """Each practice's strokes, and a line through their means."""
     top = max(marks or [1.1 * max(max(values) for _, values in groups)])
     span, margins = (-0.5, len(groups) - 0.5), (90 if marks else 34, 10, 10, 22)
-    chart = Chart(title, (WIDE, 150), span, (0, top), margins)
+    chart = Chart(title, (WIDE, 150), span, (-0.08 * top, 1.04 * top), margins)
     room = int((chart.right - chart.left) / len(groups) / 5.8)
     chart.x_axis("", {n: _shortened(name, room) for n, (name, _) in enumerate(groups)})
     chart.y_axis(marks and {value: _shortened(words, 15) for value, words in marks.items()})

@@ -126,7 +126,7 @@ def _conditions(model: SkillModel, ratings: list[Rating]) -> Section | None:
             )
         return found
 
-    tables = [
+    tables: list[Section] = [
         {"rule": rule, "rows": rows(rule), "strokes": len(ratings)}
         for rule in model.rules
         if rule.level == model.levels[-1] and rule.strokes

@@ -77,6 +77,9 @@ def measure_stroke(swing: Swing) -> Measured | None:
     body = swing.nodes == graph.NODES
     racket = body and np.isfinite(peaks[graph.RACKET_HEAD])
     height = points[ball, graph.RACKET_HEAD if racket else hand, 2]
+    pose = standardised(points)[ball] if body else None
+    if pose is not None:
+        pose = pose - pose[[graph.LEFT_HIP, graph.RIGHT_HIP]].mean(axis=0) * [1, 1, 0]
     return Measured(
         swing.hand,
         *_phases(times, smoothed(speeds[:, hand], BLUR * swing.rate) / max(peaks[hand], 1e-6)),
@@ -87,7 +90,7 @@ def measure_stroke(swing: Swing) -> Measured | None:
         times=path_times(swing),
         path=path,
         speeds=np.interp(times[ball] + path_times(swing), times, speeds[:, hand]),
-        pose=standardised(points)[ball].copy() if body else None,
+        pose=pose,
     )
 
 

@@ -64,7 +64,7 @@ def points_of(swing: Swing) -> np.ndarray:
     """[frame, node, xyz]. Each node is held still where it was not seen."""
     points = np.frombuffer(swing.parts[0], np.float32).reshape(-1, len(swing.nodes), 3)
     points, frames = points.astype(np.float64), np.arange(len(points))
-    seen = np.isfinite(points).all(axis=2)
+    seen = np.isfinite(points.sum(axis=2))
     for node in np.flatnonzero(seen.any(axis=0) & ~seen.all(axis=0)):
         known = seen[:, node]
         for axis in range(3):
@@ -107,7 +107,7 @@ def _series(body: np.ndarray, rate: float) -> dict[tuple[str, str], np.ndarray]:
     """Each (part, quantity) over time."""
     hips = _middle(body, graph.LEFT_HIP)
     speeds = _length(np.gradient(body, axis=0)) * rate
-    series = {}
+    series: dict[tuple[str, str], np.ndarray] = {}
     for part, node in PARTS.items():
         place = body[:, node] - hips * [1, 1, 0]
         series |= {(part, axis): place[:, index] for index, axis in enumerate(AXES)}

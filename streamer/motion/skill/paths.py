@@ -15,10 +15,12 @@ REACH_SECONDS = 0.3
 
 
 def hand_path(swing: Swing) -> np.ndarray:
-    """[step, xyz], for a player of the standard size."""
+    """[step, xyz], about the hips of a player of the standard size."""
     points, times = points_of(swing), times_of(swing)
     if swing.nodes == graph.NODES:
         points = smoothed(standardised(points), BLUR / 2 * swing.rate)
+        # Footwork is no part of the swing's shape.
+        points -= points[:, [graph.LEFT_HIP, graph.RIGHT_HIP]].mean(axis=1)[:, None] * [1, 1, 0]
     track = points[:, leading_node(swing, points)]
     moments = times[ball_frame(swing, points)] + path_times(swing)
     return np.transpose([np.interp(moments, times, track[:, axis]) for axis in range(3)])

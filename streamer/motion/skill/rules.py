@@ -35,7 +35,8 @@ class Condition(msgspec.Struct, kw_only=True):
 
     @property
     def span(self) -> str:
-        low, high = _figure(self.feature, self.low), amount(self.feature, self.high)
+        extra = int(_figure(self.feature, self.low) == _figure(self.feature, self.high))
+        low, high = _figure(self.feature, self.low, extra), amount(self.feature, self.high, extra)
         return f"{low} to {high}" if low.startswith("−") else f"{low}–{high}"
 
     def __str__(self) -> str:
@@ -60,10 +61,10 @@ def title(feature: Feature) -> str:
     return f"{quantity.format(feature.part)} {feature.phase}"
 
 
-def amount(feature: Feature, value: float) -> str:
+def amount(feature: Feature, value: float, extra_decimals: int = 0) -> str:
     unit = QUANTITIES[feature.quantity][0]
-    return _figure(feature, value) + (unit if unit == "°" else f" {unit}")
+    return _figure(feature, value, extra_decimals) + (unit if unit == "°" else f" {unit}")
 
 
-def _figure(feature: Feature, value: float) -> str:
-    return f"{value:z.{QUANTITIES[feature.quantity][1]}f}".replace("-", "−")
+def _figure(feature: Feature, value: float, extra_decimals: int = 0) -> str:
+    return f"{value:z.{QUANTITIES[feature.quantity][1] + extra_decimals}f}".replace("-", "−")

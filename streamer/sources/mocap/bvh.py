@@ -37,7 +37,7 @@ def read_bvh(path: Path) -> Raw:
     # Exporters are often one out.
     if len(values) < int(motion[1]) - 1:
         raise StreamerError(f"it is cut short: {len(values)} of its {motion[1]} frames are there")
-    check_size(len(values), len(joints))
+    check_size(len(values), len(joints), len(text))
     period = number(motion[2], "Frame Time")
     return Raw(
         format="BVH",

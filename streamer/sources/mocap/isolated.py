@@ -23,7 +23,7 @@ from streamer.errors import StreamerError
 from streamer.sources.mocap.take import Raw
 
 # What the helper may spend on a file: this much, and more for each byte.
-SECONDS, SECONDS_PER_BYTE = 10, 2e-6
+SECONDS, SECONDS_PER_BYTE = 5, 2e-6
 MEMORY, MEMORY_PER_BYTE = 2**30, 60
 
 _turn = threading.Lock()

@@ -135,7 +135,7 @@ class Sheet:
         self, width: int, starts: Sequence[int], frame_column: int | None = 0
     ) -> tuple[np.ndarray, np.ndarray | None]:
         """[frame, marker, xyz] of the markers whose x is in `starts`, and the frames' numbers."""
-        check_size(len(self.lines), len(starts))
+        check_size(len(self.lines), len(starts), sum(map(len, self.lines)))
         columns = [start + axis for start in starts for axis in range(3)]
         rows = self._frames(max(width, columns[-1] + 1), [frame_column or 0, *columns])
         numbers = None if frame_column is None else rows[:, 0]

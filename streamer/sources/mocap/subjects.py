@@ -60,7 +60,8 @@ def find_subjects(names: Sequence[str], wanted: Sequence[str] = ()) -> list[Subj
 
 def _subject(name: str, members: list[tuple[int, str]]) -> Subject:
     places: dict[str, int] = {}
-    columns, repeats = [], []
+    columns: list[int] = []
+    repeats = []
     for column, label in members:
         if label in places:
             repeats.append((places[label], column))
@@ -75,7 +76,7 @@ def _labelled(label: str) -> bool:
 
 
 def _split_prefixes(names: Sequence[str]) -> list[tuple[str, str]]:
-    """`Anna:LSHO` always has a prefix; `Anna_HeadL` only if most markers are named that way."""
+    """`Name:LSHO` always has a prefix; `Name_HeadL` only if most markers are named that way."""
     if any(":" in name for name in names):
         return [(prefix, label) for prefix, _, label in (name.rpartition(":") for name in names)]
     sizes = Counter(name.partition("_")[0] for name in set(names) if "_" in name)

@@ -64,13 +64,16 @@ class Take:
         }
 
 
-def check_size(frames: int, markers: int) -> None:
+def check_size(frames: int, markers: int, characters: int = MAX_POINTS) -> None:
+    """`characters` is the length of a text file, which must not unfold into far more."""
     if not frames or not markers:
         raise StreamerError(f"it holds no {'markers' if frames else 'frames'}")
     if markers > MAX_MARKERS:
         raise StreamerError(f"it has {markers} markers, and the limit is {MAX_MARKERS}")
     if frames * markers > MAX_POINTS:
         raise StreamerError(f"it has over {MAX_POINTS:,} marker positions: export it in parts")
+    if frames * markers > max(10 * characters, MAX_POINTS // 100):
+        raise StreamerError(f"its rows are far too short for {markers} markers")
 
 
 def settle(raw: Raw, settings: MocapSettings) -> Take:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from streamer import files
 from streamer.config import Config
 from streamer.errors import StreamerError
 from streamer.messages.motion import Markers, Swing
@@ -16,7 +17,6 @@ from streamer.motion.skill.model import load_model
 from streamer.motion.skill.processor import SkillRater
 from streamer.motion.skill.settings import SkillSettings
 from streamer.runtime.offline import drive, run_offline
-from streamer.sources import files
 from streamer.storage.librarian import Librarian
 from streamer.storage.memories import MemoryStore
 from tests.trainers.skill import practice

@@ -129,16 +129,19 @@ def test_turning_upright_never_mirrors(up):
 @pytest.mark.parametrize("mark", ":_")
 def test_prefixes_tell_subjects_apart(mark):
     labels = tuple(f"P{n}" for n in range(12))
-    names = [f"{who}{mark}{label}" for who in ("Ann", "Bo") for label in labels]
-    assert [(s.name, s.labels) for s in find_subjects(names)] == [("Ann", labels), ("Bo", labels)]
-    assert [s.name for s in find_subjects(names, ["Bo"])] == ["Bo"]
-    with pytest.raises(StreamerError, match="Ann"):
-        find_subjects(names, ["Cy"])
+    names = [f"{who}{mark}{label}" for who in ("PlayerA", "PlayerB") for label in labels]
+    assert [(s.name, s.labels) for s in find_subjects(names)] == [
+        ("PlayerA", labels),
+        ("PlayerB", labels),
+    ]
+    assert [s.name for s in find_subjects(names, ["PlayerB"])] == ["PlayerB"]
+    with pytest.raises(StreamerError, match="PlayerA"):
+        find_subjects(names, ["PlayerC"])
 
 
 def test_sides_are_not_subjects_and_props_join_their_player():
     assert len(find_subjects([f"{side}_{n}" for side in "LR" for n in range(20)])) == 1
-    (player,) = find_subjects([*(f"Ann:P{n}" for n in range(12)), "Racket:Top", "Racket:P1"])
+    (player,) = find_subjects([*(f"PlayerA:P{n}" for n in range(12)), "Racket:Top", "Racket:P1"])
     assert player.labels[-2:] == ("Top", "Racket:P1")
 
 
@@ -168,6 +171,13 @@ def test_a_file_cut_short_is_refused(write, tmp_path):
 def test_too_many_markers_are_refused(tmp_path):
     path = writers.trc(tmp_path, [f"P{n}" for n in range(1025)], np.ones((1, 1025, 3)), 100)
     with pytest.raises(StreamerError, match="limit is 1024"):
+        files.load(path)
+
+
+def test_a_small_file_cannot_unfold_into_a_huge_take(tmp_path):
+    path = writers.trc(tmp_path, [f"P{n}" for n in range(1000)], np.ones((1, 1000, 3)), 100)
+    path.write_text(path.read_text() + "2\n" * 90_000)
+    with pytest.raises(StreamerError, match="too short"):
         files.load(path)
 
 

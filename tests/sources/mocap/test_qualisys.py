@@ -108,10 +108,10 @@ async def test_frames_arrive_in_metres_with_z_up(qtm, port):
     ids=["hangs up", "sends zeros", "sends a short frame", "starts a capture", "adds markers"],
 )
 async def test_it_starts_afresh_with_the_new_labels(qtm, port, trouble):
-    qtm.names = [f"{who}_P{n}" for who in ("Ann", "Bo") for n in range(12)]
+    qtm.names = [f"{who}_P{n}" for who in ("PlayerA", "PlayerB") for n in range(12)]
     trouble(qtm)
-    await until(lambda: port.messages[-1].subject == "Bo")
-    assert [message.subject for message in port.messages] == ["", "Ann", "Bo"]
+    await until(lambda: port.messages[-1].subject == "PlayerB")
+    assert [message.subject for message in port.messages] == ["", "PlayerA", "PlayerB"]
     await until(lambda: port.statuses[-1].problem is None)
 
 

@@ -42,7 +42,7 @@ def test_it_needs_no_training_extra():
 
 @pytest.fixture
 def takes(tmp_path):
-    for name in ("ann_1.bvh", "ann_2.bvh", "Bo/first.bvh"):
+    for name in ("a_1.bvh", "a_2.bvh", "B/first.bvh"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     return tmp_path
@@ -56,25 +56,25 @@ def levels_in(folder, text):
 @pytest.mark.parametrize(
     "text",
     [
-        "file,player,level\nann_1.bvh,ann,elite\nann_2,Ann,elite\nBo\\first.bvh,Bo,beginner",
-        "Our squad\n\nLevel;Player\nElite;ann\n\nBEGINNER ;Bo\n",
+        "file,player,level\na_1.bvh,a,elite\na_2,A,elite\nB\\first.bvh,B,beginner",
+        "Our squad\n\nLevel;Player\nElite;a\n\nBEGINNER ;B\n",
     ],
 )
 def test_a_table_may_list_files_or_only_players(takes, text):
     assert [(take.path.stem, take.player, take.level) for take in levels_in(takes, text)] == [
-        ("ann_1", "ann", "elite"),
-        ("ann_2", "ann", "elite"),
-        ("first", "Bo", "beginner"),
+        ("a_1", "a", "elite"),
+        ("a_2", "a", "elite"),
+        ("first", "B", "beginner"),
     ]
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("file,level\nann_1,elite\nann_2,beginner", "line 3: ann is both elite and beginner"),
-        ("file,level\nann_3,elite", "no takes are named ann_3"),
-        ("player,level,hand\nann,elite,both", "not left or right"),
-        ("player,rank\nann,elite", "no column level"),
+        ("file,level\na_1,elite\na_2,beginner", "line 3: a is both elite and beginner"),
+        ("file,level\na_3,elite", "no takes are named a_3"),
+        ("player,level,hand\na,elite,both", "not left or right"),
+        ("player,rank\na,elite", "no column level"),
     ],
 )
 def test_a_faulty_table_is_refused_with_the_cause(takes, text, cause):
