@@ -15,6 +15,7 @@ LAYERS = [
     {"vision", "forecast", "motion", "steering"},
     {"sources", "simulation", "bus"},
     {"storage"},
+    {"files"},
     {"web", "coaching"},
     {"runtime"},
     {"demo", "doctor"},

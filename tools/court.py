@@ -7,6 +7,7 @@ import contextlib
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -17,7 +18,7 @@ from pathlib import Path
 import msgpack
 import zmq
 
-from streamer.bus.ports import free_address
+from streamer.bus.ports import free_address, free_port
 
 STREAMER = [sys.executable, "-m", "streamer"]
 PATIENCE = 120
@@ -41,6 +42,14 @@ def streamer(*arguments, check=True):
             f"{command} ended with {result.returncode}:\n{result.stdout[-500:]}{result.stderr}"
         )
     return result
+
+
+def simulated_head(name="one", subject="near"):
+    """The TOML for a head that the service simulates itself."""
+    return (
+        f'[[heads]]\nname = "{name}"\nsubject = "{subject}"\nprotocol = "visca"\n'
+        f"simulated = true\nport = {free_port(socket.SOCK_DGRAM)}\n"
+    )
 
 
 class Court:
@@ -117,13 +126,13 @@ class Court:
 
     def listen(self, *topics, **options):
         """Gather these topics in `heard`, and health, whose coming shows that we are joined."""
-        socket = self._context.socket(zmq.SUB)
+        subscriber = self._context.socket(zmq.SUB)
         for name, value in options.items():
-            setattr(socket, name, value)
-        socket.connect(self.outputs)
+            setattr(subscriber, name, value)
+        subscriber.connect(self.outputs)
         for topic in (*topics, "health"):
-            socket.subscribe(f"streamer/{self.name}/{topic}")
-        self._listeners.append(threading.Thread(target=self._gather, args=(socket,)))
+            subscriber.subscribe(f"streamer/{self.name}/{topic}")
+        self._listeners.append(threading.Thread(target=self._gather, args=(subscriber,)))
         self._listeners[-1].start()
         self.health()
         return self
@@ -158,11 +167,11 @@ class Court:
         command = [*STREAMER, "replay", "--config", self.config, *map(str, arguments)]
         return subprocess.Popen(command, stderr=subprocess.DEVNULL)
 
-    def _gather(self, socket):
-        with socket:
+    def _gather(self, subscriber):
+        with subscriber:
             while not self._closed.is_set():
-                if socket.poll(50):
-                    topic, body, *_ = socket.recv_multipart()
+                if subscriber.poll(50):
+                    topic, body, *_ = subscriber.recv_multipart()
                     fields = msgpack.unpackb(body) | {"heard": time.monotonic()}
                     self.heard[topic.decode().rpartition("/")[2]].append(fields)
 

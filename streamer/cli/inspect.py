@@ -10,8 +10,8 @@ from streamer.cli.options import AsJson, ConfigFile
 def command(file: Path, config: ConfigFile = None, as_json: AsJson = False) -> None:
     """Say what a recording, video, take or ball track holds."""
     from streamer.config import load_config
+    from streamer.files import describe
     from streamer.runtime.logs import log_for_command
-    from streamer.sources.files import describe
 
     log_for_command()
     settings = load_config(config)

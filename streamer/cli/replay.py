@@ -43,12 +43,12 @@ def command(
     from streamer.bus.publisher import Publisher
     from streamer.bus.subscriber import Subscriber
     from streamer.config import load_config
+    from streamer.files import describe, read
     from streamer.messages.base import Message
     from streamer.runtime.logs import log_for_command
     from streamer.runtime.replay import Replay, skipped_to
     from streamer.runtime.signals import run_until_signal
     from streamer.sources.corners import calibrated, parse_corners
-    from streamer.sources.files import describe, read
     from streamer.storage.recording import reader
 
     log_for_command()

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from streamer import files
 from streamer.bus.envelope import Envelope, Via
 from streamer.config import Config
 from streamer.messages.base import Message
@@ -15,7 +16,6 @@ from streamer.messages.table import STREAMS
 from streamer.messages.video import Frame
 from streamer.runtime.offline import offline_workers, route
 from streamer.runtime.router import Worker
-from streamer.sources import files
 from streamer.sources.corners import Landmarks, calibrated
 
 if TYPE_CHECKING:

@@ -1,13 +1,11 @@
 """A real match, clip and take, replayed at once, drive the service and move a head."""
 
 import contextlib
-import socket
 
 import pytest
 
-from streamer.bus.ports import free_port
 from tests.servers import Mosquitto
-from tools.court import Court, until
+from tools.court import Court, simulated_head, until
 
 FILES = (
     "courtvision/ball_trajectory/wta_roland_garros_2020SD084_ball_trajectory.csv",
@@ -22,9 +20,7 @@ BY_MQTT = "".join(
 
 @pytest.mark.parametrize("transport", ["zeromq", "mqtt"])
 def test_three_inputs_reach_the_head(tmp_path, data, transport):
-    port = free_port(socket.SOCK_DGRAM)
-    tables = f'[[heads]]\nname = "one"\nprotocol = "visca"\nport = {port}\n'
-    tables += 'simulated = true\nsubject = "near"\n'
+    tables = simulated_head()
     with contextlib.ExitStack() as stack:
         if transport == "mqtt":
             broker = stack.enter_context(Mosquitto())

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rich.console import Console
 from rich.progress import track
 
+from streamer import files
 from streamer.config import Config
 from streamer.errors import StreamerError
 from streamer.forecast import shots as col
@@ -21,7 +22,6 @@ from streamer.forecast.shots import Floats, Shot
 from streamer.messages.base import Message
 from streamer.messages.tracking import Play, RallyEnd
 from streamer.runtime.offline import drive
-from streamer.sources import files
 from streamer.sources.tracking.courtvision import dataset
 
 OWN = "own recordings"

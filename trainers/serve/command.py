@@ -7,10 +7,10 @@ from typing import Annotated
 import msgspec
 import typer
 
+from streamer import files
 from streamer.config import Config, load_config
 from streamer.errors import StreamerError
 from streamer.motion.serves import Inputs
-from streamer.sources import files
 from trainers.serve.examples import arrays_of
 from trainers.serve.folder import read_folder
 from trainers.serve.networks import DEFAULT_CUT_OFF, PRESETS
@@ -25,7 +25,7 @@ def command(
     config: Annotated[Path | None, typer.Option(help="For its mocap and motion tables.")] = None,
     preset: Annotated[str, typer.Option(help="small, or paper (hours on a CPU).")] = "small",
     cut_off: Annotated[
-        float, typer.Option(min=-1, max=0.2, help="Seconds after contact that the model may see.")
+        float, typer.Option(min=-1, max=0.1, help="Seconds after contact that the model may see.")
     ] = DEFAULT_CUT_OFF,
     folds: Annotated[int, typer.Option(min=2, max=20)] = 5,
     simulated: Annotated[bool, typer.Option(help="Mark the model as unfit for people.")] = False,
