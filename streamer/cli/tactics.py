@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 import typer
 
+from streamer.cli.options import AsJson, ConfigFile
 from streamer.config import load_config
 from streamer.errors import StreamerError
 from streamer.forecast import drawing, tactics
@@ -35,9 +36,9 @@ def command(
     strike: Annotated[int, typer.Option(min=1, max=99, help="Its number; the serve is 1.")] = 4,
     similar: Annotated[int, typer.Option(min=0, max=100, help="Similar shots to show.")] = 8,
     memory: Annotated[Path | None, typer.Option(help="The store, if not the config's.")] = None,
-    config: Annotated[Path | None, typer.Option()] = None,
+    config: ConfigFile = None,
     out: Annotated[Path, typer.Option(help="The picture: .svg or .html.")] = Path("tactics.svg"),
-    as_json: Annotated[bool, typer.Option("--json", help="Print the numbers in full.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Hold one incoming shot fixed, vary the opponent or the score, and draw the replies."""
     opponents, scores = opponents or [], scores or (["0-0"] if opponents else _SCORES)
@@ -81,9 +82,10 @@ def _summary(study: tactics.Study) -> str:
     lines = [f"{study.player}, {study.shots} shots remembered. Left is as the player sees it."]
     for case in study.cases:
         left = sum(sum(row[::facing][len(row) // 2 :]) for row in case.heatmap)
-        unseen = " (pairing never seen)" if case.opponent and not case.shots_against else ""
+        unseen = " (not met in memory)" if case.opponent and not case.shots_against else ""
+        sides = f"left {left:.1%}, right {1 - left:.1%}"
         lines.append(
-            f"  v {case.opponent or 'anyone'} at {case.score}: left {left:.1%}, right {1 - left:.1%}, "
+            f"  v {case.opponent or 'anyone'} at {case.score}: {sides}, "
             f"winner {case.outcome.winner:.1%}, error {case.outcome.error:.1%}{unseen}"
         )
     lines += ["Most similar remembered shots:"] * bool(study.similar)

@@ -45,7 +45,7 @@ def _case(study: Study, case: Case, most: float) -> str:
             f'height="{_PIXELS}" fill="#ffb224" opacity="{chance / most:.3f}"/>'
         )
     outcome = case.outcome
-    met = f"{case.shots_against} shots against them" if case.shots_against else "pairing never seen"
+    met = f"{case.shots_against} shots against them" if case.shots_against else "not met in memory"
     return (
         _court(study, "".join(cells))
         + _text(-285, f"v {case.opponent or 'anyone'}", 15)

@@ -34,6 +34,9 @@ HAS_LINE, BOUNCE_X, FIRST_SERVE, SECOND_SERVE = 2, 3, 4, 5
 # The paper's side inputs (angle, speed and score) are the slope and these.
 SIDE_INPUTS = range(6, 22)
 _FLIGHTS, _PER_FLIGHT = SIDE_INPUTS.stop, 27
+SCORE_INPUTS = slice(8, 16)
+PREVIOUS_INPUTS = slice(_FLIGHTS + _PER_FLIGHT, _FLIGHTS + 2 * _PER_FLIGHT)
+EARLIER_INPUTS = slice(PREVIOUS_INPUTS.stop, PREVIOUS_INPUTS.stop + _PER_FLIGHT)
 FEATURES = _FLIGHTS + 3 * _PER_FLIGHT + 41
 
 

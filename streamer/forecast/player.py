@@ -81,7 +81,7 @@ class PlayerMemory:
         return min((self._stored[key][1] for key in unseen), default=math.inf)
 
     def prepare(self, match: str, horizon: float) -> None:
-        """Be ready for a forecast in `match`, from nothing that was stored at `horizon` or later."""
+        """Be ready to forecast in `match`, using nothing stored at `horizon` or later."""
         if self._built == (match, horizon):
             return
         self._built = match, horizon

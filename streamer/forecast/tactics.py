@@ -60,7 +60,7 @@ class Study(msgspec.Struct):
 
 
 def parse_shot(text: str) -> list[Place]:
-    """'x,y x,y' is the hit and the bounce. A net crossing may stand between, and a z after any y."""
+    """'x,y x,y' is the hit and the bounce. The net may stand between, and a z after any y."""
     try:
         points = [[float(number) for number in point.split(",")] for point in text.split()]
     except ValueError:

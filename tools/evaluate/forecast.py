@@ -43,7 +43,7 @@ def command(
     model: Annotated[Path | None, typer.Option(help="Score this model instead.")] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Matches read per tournament.")] = None,
 ) -> None:
-    """Forecasts at the bounce, and contact points at the net too, with 95% intervals over matches."""
+    """Forecasts at the bounce, and contacts at the net too, with 95% intervals over matches."""
     report = evaluate(dataset.matches(path), model, limit)
     if as_json:
         print(json.dumps(report))

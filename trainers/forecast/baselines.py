@@ -15,7 +15,7 @@ from trainers.forecast.data import Shots
 from trainers.forecast.losses import class_loss
 from trainers.forecast.scoring import Answers, true_contacts
 
-_EPOCHS, _BATCH, _RATE = 8, 512, 4e-3
+_EPOCHS, _BATCH, _RATE = 10, 512, 5e-3
 _OUTPUTS = heatmap.CELLS + len(col.OUTCOMES)
 # Running averages start from this many shots of the average player.
 _PRIOR_SHOTS = 30
@@ -35,7 +35,7 @@ class Baselines:
         torch.manual_seed(0)
         inputs = self._standard()
         layers = nn.Linear(inputs.shape[1], 192), nn.ReLU(), nn.Linear(192, 128), nn.ReLU()
-        return self._fit(nn.Sequential(*layers, nn.Linear(128, _OUTPUTS)), inputs)
+        return self._fit(nn.Sequential(*layers, _head(128)), inputs)
 
     def lstm(self) -> Answers:
         """Over the last three shots, with the context and the running averages."""
@@ -88,7 +88,7 @@ class Baselines:
         rows = torch.from_numpy(np.flatnonzero(self._train))
         cells, outcomes = torch.from_numpy(self._cells), torch.from_numpy(self._outcomes)
         batches = [b for _ in range(_EPOCHS) for b in rows[torch.randperm(len(rows))].split(_BATCH)]
-        optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
+        optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.25, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, len(batches))
         for batch in batches:
             heat, outcome = network(inputs[batch]).split(heatmap.CELLS, 1)
@@ -101,11 +101,16 @@ class Baselines:
         return Answers(*(logits.softmax(1).numpy() for logits in heads))
 
 
+def _head(width: int) -> nn.Module:
+    """Through a narrow layer, which scores better than a weight per cell."""
+    return nn.Sequential(nn.Linear(width, 24), nn.Linear(24, _OUTPUTS))
+
+
 class _Recurrent(nn.Module):
     def __init__(self, context: int) -> None:
         super().__init__()
         self.lstm = nn.LSTM(col.FLIGHT, 64, batch_first=True)
-        self.head = nn.Sequential(nn.Linear(64 + context, 128), nn.ReLU(), nn.Linear(128, _OUTPUTS))
+        self.head = nn.Sequential(nn.Linear(64 + context, 128), nn.ReLU(), _head(128))
 
     def forward(self, inputs: Tensor) -> Tensor:
         oldest_first = inputs[:, : col.STRIKE].reshape(-1, 3, col.FLIGHT).flip(1)

@@ -14,7 +14,7 @@ from trainers.forecast.network import Network
 
 BOUNCE_STAGE = col.STAGES.index("bounce")
 _STAGE_SHARES = (0.12, 0.28, 0.6)
-# The share of shots that come from a poorer feed, and then how often it lacks each group of columns.
+# The share of shots from a poorer feed, and then how often that lacks each group of columns.
 _POORER = 0.12
 _FLIGHTS = (col.INCOMING, col.PREVIOUS, col.EARLIER)
 _UNKNOWN_OPPONENT = 0.3

@@ -31,9 +31,9 @@ def command(
     ] = None,
     fine_tune: Annotated[bool, typer.Option(help="Start from the shipped live model.")] = False,
     start: Annotated[Path | None, typer.Option(help="Start from this live model.")] = None,
-    hold_out: Annotated[
-        bool, typer.Option(help="Score on the latest tournament, or the last fifth of the matches.")
-    ] = True,
+    refit: Annotated[
+        bool, typer.Option(help="After scoring on the latest matches, train again with them too.")
+    ] = False,
     config: Annotated[Path | None, typer.Option(help="For feed mappings and aliases.")] = None,
 ) -> None:
     """Train the next-shot forecaster. Run it again with the same --out to resume."""
@@ -44,8 +44,9 @@ def command(
     if before and (recipe.side or before.design.side):
         raise StreamerError("only the live preset can be fine-tuned")
     shots = load(data, load_config(config))
-    held_out = latest(shots) & hold_out
-    card = Fit(recipe, shots, held_out, out, before).run()
+    card = Fit(recipe, shots, latest(shots), out / "held-out" if refit else out, before).run()
+    if refit:
+        Fit(recipe, shots, np.zeros(len(shots), bool), out, before, card.scores).run()
     rich.print_json(data=card.scores)
     typer.echo(f"Wrote {out / 'forecast.onnx'}. Name it as `model` under [forecast] in the config.")
 

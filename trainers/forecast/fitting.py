@@ -1,7 +1,7 @@
 """From a table of shots to model files: train, adapt to players, score and export."""
 
 import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -40,23 +40,21 @@ class Fit:
     held_out: np.ndarray
     folder: Path
     start: Model | None = None
-    simulated: bool = False
-    careers: dict[str, Floats] = field(default_factory=dict)
+    # For the card when nothing is held out: what the same recipe scored when something was.
+    twin_scores: dict[str, object] | None = None
 
     def __post_init__(self) -> None:
         training = self.shots[~self.held_out]
         self.fixed = scoring.fixed_heat(training)
+        # An image of the reply needs a reply.
+        kept = self.shots.answered | (not self.recipe.side)
         if self.recipe.players:
-            kept = np.isin(self.shots.player, training.busiest(self.recipe.players))
-            self.shots, self.held_out = self.shots[kept], self.held_out[kept]
-        if self.recipe.side:
-            self.shots, self.held_out = (
-                self.shots[self.shots.answered],
-                self.held_out[self.shots.answered],
-            )
+            kept &= np.isin(self.shots.player, training.busiest(self.recipe.players))
+        self.shots, self.held_out = self.shots[kept], self.held_out[kept]
         self.training = self.shots[~self.held_out]
-        if (self.training.trusted & self.training.answered).sum() < FEWEST_REPLIES:
+        if self.training.answered.sum() < FEWEST_REPLIES:
             raise StreamerError(f"training needs at least {FEWEST_REPLIES} replies")
+        self.careers: dict[str, Floats] = {}
         if self.start:
             known = ((name, self.start.career(name)) for name in self.start.design.players)
             self.careers = {name: career for name, career in known if career is not None}
@@ -72,54 +70,51 @@ class Fit:
         judge = Discriminator(recipe) if recipe.adversarial else None
         if self.start:
             export.read_weights(network, self.start.path)
-        rate = recipe.rate * (_GENTLY if self.start else 1)
-        self._train("forecast", network, judge, self.training, recipe.epochs, rate)
+        self._train("forecast", network, judge)
         scored = self.held_out & scoring.is_scored(self.shots)
-        answers, adapted = self._answer(network, scored), {}
-        for n, player in enumerate(
-            self.training.busiest(_MOST_ADAPTED * bool(recipe.adapt_epochs))
-        ):
-            own = copy.deepcopy(network)
+        answers = self._answer(network, scored)
+        scores, adapted = self._scores(self.shots[scored], answers), {}
+        players = self.training.busiest(_MOST_ADAPTED if recipe.adapt_epochs else 0)
+        for n, player in enumerate(players, 1):
+            own, name = copy.deepcopy(network), f"forecast-player-{n}"
             if own.semantic:
                 own.semantic.requires_grad_(False)
-            name, rate = f"forecast-player-{n + 1}", recipe.rate * _GENTLY
-            self._train(
-                name, own, copy.deepcopy(judge), self.training, recipe.adapt_epochs, rate, player
-            )
+            self._train(name, own, copy.deepcopy(judge), player)
+            self.export(own, name, {}, {})
+            adapted[player] = f"{name}.onnx"
             theirs = self.shots.player == player
             for whole, part in zip(answers, self._answer(own, scored & theirs), strict=True):
-                whole[theirs[scored]] = part
-            self._write(own, name, {}, {})
-            adapted[player] = f"{name}.onnx"
-        return self._write(network, "forecast", self._scores(self.shots[scored], answers), adapted)
+                if part is not None:
+                    whole[theirs[scored]] = part
+        if adapted and scored.any():
+            scores = self._scores(self.shots[scored], answers) | {"unadapted": scores["model"]}
+        return self.export(network, "forecast", scores, adapted)
 
     def _train(
-        self,
-        name: str,
-        network: Network,
-        judge: Discriminator | None,
-        shots: Shots,
-        epochs: int,
-        rate: float,
-        player: str | None = None,
+        self, name: str, network: Network, judge: Discriminator | None, player: str | None = None
     ) -> None:
-        chosen = np.flatnonzero(shots.trusted & (shots.player == player if player else True))
-        batches, checkpoint = Batches(network, shots, self.players), self.folder / f"{name}.pt"
-        trained = bool(player or self.start)
-        training = Training(batches, chosen, epochs, rate, checkpoint, judge, self.careers, trained)
-        training.run(player or "All players")
+        recipe, shots, trained = self.recipe, self.training, bool(player or self.start)
+        Training(
+            Batches(network, shots, self.players),
+            chosen=np.flatnonzero(shots.player == player) if player else np.arange(len(shots)),
+            epochs=recipe.adapt_epochs if player else recipe.epochs,
+            rate=recipe.rate * (_GENTLY if trained else 1),
+            checkpoint=self.folder / f"{name}.pt",
+            judge=judge,
+            careers=self.careers,
+            trained=trained,
+        ).run(player or "All players")
 
     @torch.no_grad()
     def _answer(self, network: Network, chosen: np.ndarray) -> scoring.Answers:
         """Forecasts in time order, each from the memories as they stood before it."""
+        if not chosen.any():
+            return scoring.Answers()
         batches, parts = Batches(network.eval(), self.shots, self.players), []
-        if chosen.any():
-            batches.remember(self.careers)
-        for rows in torch.from_numpy(np.flatnonzero(chosen)).split(self.recipe.batch):
+        batches.remember(self.careers)
+        for rows in np.array_split(np.flatnonzero(chosen), chosen.sum() // self.recipe.batch + 1):
             at_net, at_bounce = (
-                network(
-                    batches.inputs(rows.numpy(), col.rewind(self.shots.rows[rows.numpy()], stage))
-                )
+                network(batches.inputs(rows, col.rewind(self.shots.rows[rows], stage)))
                 for stage in (BOUNCE_STAGE - 1, BOUNCE_STAGE)
             )
             heat, outcome = at_bounce.heat.softmax(1), at_bounce.outcome.softmax(1)
@@ -128,7 +123,7 @@ class Fit:
 
     def _scores(self, shots: Shots, answers: scoring.Answers) -> dict[str, object]:
         if not len(shots):
-            return {"held_out": "nothing: see tools.evaluate forecast"}
+            return {"held_out": "nothing", "same_recipe_with_a_hold_out": self.twin_scores}
         fixed = scoring.Answers(self.fixed[shots.rows[:, col.LEFT_HANDED].astype(int)])
         return {
             "held_out": ", ".join(shots.tournaments()),
@@ -138,7 +133,7 @@ class Fit:
             "fixed_heat_map": scoring.score(shots, fixed, self.fixed),
         }
 
-    def _write(
+    def export(
         self, network: Network, name: str, scores: dict[str, object], adapted: dict[str, str]
     ) -> Card:
         recipe, rows, path = self.recipe, self.training.rows, self.folder / f"{name}.onnx"
@@ -167,11 +162,12 @@ class Fit:
             if OWN in tournaments
             else CREDIT.format(", ".join(tournaments))
         )
+        simulated = any(match.startswith("simulated-") for match in design.matches)
         if self.start:
             data = f"{read_card(self.start.path, 'forecast').data} Fine-tuned on: {data}"
         settings = msgspec.to_builtins(design) | {"recipe": msgspec.to_builtins(recipe)}
         card = Card(
-            task="forecast", inputs=inputs, data=data, simulated=self.simulated, scores=scores,
+            task="forecast", inputs=inputs, data=data, simulated=simulated, scores=scores,
             settings=settings,
         )  # fmt: skip
         write_card(path, card)

@@ -16,6 +16,7 @@ from trainers.forecast.scoring import true_contacts
 
 # Places are far easier to learn than replies, and at equal weight they crowd them out.
 _SPOT_WEIGHTS = torch.tensor([0.1, 0.15, 0.04, 0.04, 0.04, 0.04, 0.02])
+_OUTCOME_WEIGHT = 1.4
 _TRAIT_WEIGHT = 0.5
 _PICTURE_WEIGHT = 2.0
 _ADVERSARY_WEIGHT = 0.05
@@ -59,7 +60,7 @@ def supervised(prediction: Prediction, truth: Targets) -> Tensor:
     surprise = (prediction.expected - truth.traits.nan_to_num()) * ~truth.traits.isnan()
     return (
         class_loss(prediction.heat, truth.cell)
-        + class_loss(prediction.outcome, truth.outcome)
+        + _OUTCOME_WEIGHT * class_loss(prediction.outcome, truth.outcome)
         + laplace.mean(0) @ _SPOT_WEIGHTS
         + _TRAIT_WEIGHT * surprise.square().mean()
     )

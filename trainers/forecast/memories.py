@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 
 class Tree(nn.Module):
-    """The tree-LSTM cell: its 17 matrices lie side by side in three. Nodes are as in the runtime."""
+    """The tree-LSTM cell, its 17 matrices side by side in three. Nodes are as in the runtime."""
 
     def __init__(self, k: int) -> None:
         super().__init__()
@@ -75,7 +75,7 @@ class Episodic(nn.Module):
         h, _, newest = nodes.split([self.k, self.k, 1], -1)
         newest = newest.squeeze(-1)
         # In a ring the newest leaf moves, so the read is told each node's age.
-        youth = (newest - newest.amax(1, keepdim=True)) * (self.recency / self.leaves)
+        youth = (newest - newest.amax(1, keepdim=True)) / self.leaves * self.recency
         return self.reader(state, h, torch.where(newest > 0, youth, -1e4))
 
 

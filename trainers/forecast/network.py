@@ -6,7 +6,15 @@ import torch
 from torch import Tensor, nn
 
 from streamer.forecast import habits, heatmap
-from streamer.forecast.features import FEATURES, LINE, LINE_X, SLOPE
+from streamer.forecast.features import (
+    EARLIER_INPUTS,
+    FEATURES,
+    LINE,
+    LINE_X,
+    PREVIOUS_INPUTS,
+    SCORE_INPUTS,
+    SLOPE,
+)
 from trainers.forecast.gan import ImagePerception, ResponseGenerator
 from trainers.forecast.memories import Episodic, Semantic
 from trainers.forecast.recipes import Recipe
@@ -48,6 +56,9 @@ class FeaturePerception(nn.Module):
         self.layers = nn.Sequential(nn.Linear(FEATURES, width), nn.SiLU(), Block(width))
         scale = torch.ones(FEATURES)
         scale[:4] = torch.tensor([0.3, 5.0, 1.0, 0.15])
+        # The score and older shots say little, so they are made harder to learn by heart.
+        scale[SCORE_INPUTS] = scale[EARLIER_INPUTS] = 0.35
+        scale[PREVIOUS_INPUTS] = 0.7
         self.register_buffer("scale", scale)
 
     def forward(self, inputs: dict[str, Tensor]) -> Tensor:
@@ -55,20 +66,24 @@ class FeaturePerception(nn.Module):
 
 
 class SmoothHeat(nn.Module):
-    """Logits as a sum of bumps, so that neighbouring cells learn from each other's shots."""
+    """Logits as a blend of a few smooth patterns: a weight per cell would mostly learn chance."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        x, y = (torch.from_numpy(centres)[:, None] for centres in heatmap.cell_centres())
-        at = torch.cartesian_prod(torch.linspace(1, 13.5, 7), torch.linspace(-5.25, 5.25, 8))
-        self.heights = nn.Linear(width, len(at))
-        self.bumps = nn.Linear(len(at), heatmap.CELLS)
-        self.bumps.weight.data = torch.exp(-((x - at[:, 0]) ** 2) / 4.5 - (y - at[:, 1]) ** 2 / 2.2)
-        self.bumps.bias.data = (-((x - 8.5) ** 2) / 16 - (y.abs() / 4) ** 3).squeeze(1)
-        nn.init.zeros_(self.heights.weight)
+        x, y = (torch.from_numpy(centres) for centres in heatmap.cell_centres())
+        self.usual = nn.Parameter(-((x - 8.5) ** 2) / 16 - (y.abs() / 4) ** 3)
+        at = torch.cartesian_prod(torch.linspace(0, 1, 8), torch.linspace(0, 1, 9))
+        apart = (x / 13.5 - at[:, :1]) * 8, (y / 11 + 0.5 - at[:, 1:]) * 9
+        self.register_buffer("bumps", torch.exp(-(apart[0] ** 2 + apart[1] ** 2)))
+        # Each pattern is a sum of bumps, and starts as a slow wave.
+        waves = torch.cartesian_prod(torch.arange(4), torch.arange(5))[1:, None]
+        self.patterns = nn.Linear(len(waves), len(at))
+        self.patterns.weight.data = torch.cos(torch.pi * waves * at).prod(-1).T.contiguous() / 6
+        self.blend = nn.Linear(width, len(waves))
+        nn.init.zeros_(self.blend.weight)
 
     def forward(self, code: Tensor) -> tuple[None, Tensor]:
-        return None, self.bumps(self.heights(code))
+        return None, self.patterns(self.blend(code)) @ self.bumps + self.usual
 
 
 class Network(nn.Module):
@@ -93,6 +108,7 @@ class Network(nn.Module):
                 self.inject = nn.Linear(read + habits.READ_WIDTH, seen)
                 nn.init.zeros_(self.inject.weight)
             self.deliberate = nn.Sequential(Block(seen), nn.LayerNorm(seen))
+            self.dropout = nn.Dropout(recipe.dropout)
             self.response = SmoothHeat(code)
         self.expect = nn.Linear(seen, habits.TRAITS)
         self.summary = nn.Linear(code, 3 + 2 * SPOTS)
@@ -119,7 +135,7 @@ class Network(nn.Module):
             with self._hastily():
                 advice = self.inject(torch.cat([*reads, inputs["habits"]], 1)) if reads else 0
                 code = self.deliberate(seen + advice).float()
-        picture, heat = self.response(code)
+        picture, heat = self.response(code if self.recipe.side else self.dropout(code))
         outcome, offsets, spreads = self.summary(code).split([3, SPOTS, SPOTS], 1)
         spots = self.centres + offsets * self.scales
         line, slope = (inputs["features"][:, at : at + 1] for at in (LINE, SLOPE))

@@ -36,6 +36,9 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     adapt_epochs: Whole = 0
     batch: Size
     rate: Annotated[float, msgspec.Meta(gt=0, le=1)]
+    # For the perceptron: most of a reply is chance, which it would soon learn by heart.
+    weight_decay: Annotated[float, msgspec.Meta(ge=0, le=100)] = 0.0
+    dropout: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 0.0
     # The memories are rebuilt with the latest weights after this many epochs.
     refresh: Size = 1
     seed: Whole = 0
@@ -62,8 +65,9 @@ PRESETS = {
         refresh=2,
     ),
     "live": Recipe(
-        side=0, width=192, state=TRAITS, leaves=2048, levels=2, slots=8, adversarial=False, class_head=False,
-        epochs=16, batch=1536, rate=4e-3, refresh=3,
+        side=0, width=160, state=TRAITS, leaves=2048, levels=2, slots=8,
+        adversarial=False, class_head=False, epochs=10, batch=1536, rate=4e-3, weight_decay=1.6,
+        dropout=0.15, refresh=3,
     ),
 }  # fmt: skip
 

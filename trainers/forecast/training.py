@@ -11,7 +11,7 @@ from rich.progress import track
 
 from streamer.errors import StreamerError
 from streamer.forecast import picture
-from streamer.forecast.shots import Floats
+from streamer.forecast.shots import OUTCOME, Floats
 from trainers.forecast import losses
 from trainers.forecast.batches import BOUNCE_STAGE, Batches
 from trainers.forecast.gan import Discriminator
@@ -19,7 +19,6 @@ from trainers.forecast.network import Network
 
 CHECKPOINT_VERSION = 1
 _WARM_UP = 0.03
-_WEIGHT_DECAY = 0.15
 
 
 @dataclass
@@ -64,6 +63,8 @@ class Training:
     def step(self, rows: np.ndarray, stages: np.ndarray, random: np.random.Generator) -> float:
         self.network.train()
         turned, known = self.batches.shots.rows[rows], self.batches.thinned(rows, stages, random)
+        # A rally that disagrees with its record has true flights, but a doubtful ending.
+        turned[~self.batches.shots.trusted[rows], OUTCOME] = np.nan
         inputs = self.batches.inputs(rows, known, random)
         prediction = self.network(inputs)
         truth = losses.targets(turned, known, inputs["features"].numpy())
@@ -107,10 +108,10 @@ class Training:
         wide, rest = [], []
         for weight in self.network.parameters():
             (wide if weight.ndim == 2 and min(weight.shape) > 100 else rest).append(weight)
-        optimisers = [torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.01, fused=True)]
+        optimisers = [torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.05, fused=True)]
         if wide:
             muon = torch.optim.Muon(
-                wide, weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"
+                wide, weight_decay=self.recipe.weight_decay, adjust_lr_fn="match_rms_adamw"
             )
             optimisers.append(muon)
         return optimisers
