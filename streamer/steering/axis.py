@@ -12,6 +12,8 @@ from streamer.steering.geometry import clamp
 SLACK = 1.0
 # A head may run this many times faster than its table says before that looks like someone else.
 SPEED_DOUBT = 2.0
+# Seconds that a head may run on past where it should stop, allowed for at the limits.
+COAST = 0.06
 
 
 class Axis:
@@ -71,12 +73,19 @@ class Axis:
         course: Sequence[Sequence[float]],
         prices: tuple[float, float],
         top_speed: float,
+        dead_band: float,
     ) -> None:
         """Command the best step. `course` holds seconds after the delay, weights and positions."""
         position, speed = self.predict(now + self.delay)
         distances = [clamp(target, self.low, self.high) - position for target in course[2]]
+        if not self.step and abs(distances[0]) < dead_band:
+            return
         # It never passes the farthest point of its course, so it cannot overshoot.
-        room = min(distances), max(distances)
+        coast = abs(speed) * COAST
+        room = (
+            max(min(distances), self.low + coast - position),
+            min(max(distances), self.high - coast - position),
+        )
         index = self._best_step(
             self._speeds,
             self._rest + self.step,

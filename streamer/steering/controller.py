@@ -7,15 +7,15 @@ from streamer.messages.steering import Dynamics, HeadState
 from streamer.steering.axis import Axis
 from streamer.steering.director import Waypoint, still
 from streamer.steering.geometry import wrap
-from streamer.steering.profiles import ASPECT, Profile
+from streamer.steering.profiles import ASPECT, ZOOM_ACCELERATION, Profile
 from streamer.steering.settings import HeadSettings
 
-# The planner's prices for any change of speed and for its square, in heights of the picture: to
-# follow one player in a rally, to swing from one to the other, and between points.
-PRICES = {"follow": (0.00005, 0.0008), "swing": (0.00005, 0.004), "calm": (0.002, 0.03)}
+# The planner's prices for any change of speed and for its square, in heights of the picture.
+LIVELY_PRICES, CALM_PRICES = (0.00003, 0.0004), (0.002, 0.03)
 # The same in percent of the zoom's travel. They are high, as a restless zoom is tiring to watch.
 ZOOM_PRICES = (3.0, 0.03)
-ZOOM_ACCELERATION = 400.0
+# Errors that do not start a move from rest: between points in picture heights, and of the zoom.
+CALM_BAND, ZOOM_BAND = 0.07, 3.0
 # On air: picture widths a second to follow and to reposition, and percent of travel a second.
 ON_AIR_FOLLOW, ON_AIR_REPOSITION, ON_AIR_ZOOM = 1.0, 0.25, 8.0
 # Seconds without a report after which the head is not driven.
@@ -79,7 +79,7 @@ class Controller:
         slot: float,
         course: list[Waypoint],
         height: float,
-        pace: str,
+        lively: bool,
         on_air: bool,
     ) -> None:
         """Follow a course in the head's own degrees, for a picture `height` degrees high."""
@@ -87,20 +87,21 @@ class Controller:
         top_speed = inf
         if on_air and self.state:
             width = self.profile.field_at(self.state.zoom)
-            in_picture = (
-                abs(wrap(pans[0] - self.pan.position)) < width / 2
-                and abs(tilts[0] - self.tilt.position) < width / ASPECT / 2
+            framed = (
+                abs(wrap(pans[0] - self.pan.position)) < width / 3
+                and abs(tilts[0] - self.tilt.position) < width / ASPECT / 3
             )
-            top_speed = width * (ON_AIR_FOLLOW if in_picture else ON_AIR_REPOSITION)
-        fixed, effort = PRICES[pace]
+            top_speed = width * (ON_AIR_FOLLOW if framed else ON_AIR_REPOSITION)
+        fixed, effort = LIVELY_PRICES if lively else CALM_PRICES
         prices = fixed * height * height, effort
-        self.pan.steer(now, slot, (ahead, weights, pans), prices, top_speed)
-        self.tilt.steer(now, slot, (ahead, weights, tilts), prices, top_speed)
+        dead_band = 0.0 if lively else CALM_BAND * height
+        self.pan.steer(now, slot, (ahead, weights, pans), prices, top_speed, dead_band)
+        self.tilt.steer(now, slot, (ahead, weights, tilts), prices, top_speed, dead_band)
 
     def magnify(self, now: float, slot: float, zoom: float, on_air: bool) -> None:
         travel = self.profile.travel(zoom)
         course = tuple(zip(*still(travel, travel), strict=True))
-        self.zoom.steer(now, slot, course, ZOOM_PRICES, ON_AIR_ZOOM if on_air else inf)
+        self.zoom.steer(now, slot, course, ZOOM_PRICES, ON_AIR_ZOOM if on_air else inf, ZOOM_BAND)
 
 
 def limits_of(head: HeadSettings, profile: Profile) -> list[tuple[float, float]]:

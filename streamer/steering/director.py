@@ -17,14 +17,15 @@ PLAYER_HEIGHT = 1.85
 # The picture's centre is above the waist, which leaves headroom for a serve.
 AIM_HEIGHT = 1.1
 # Seconds by which the aim leads a walking player. In play, heading for the contact gives the room.
-LEAD = 0.2
+LEAD = 0.1
 # Metres of picture height added per metre of doubt about where the player will be.
 CAUTION = 1.0
 # The course is laid at these seconds ahead, each with its weight. A contact adds its own.
-HORIZON = ((0.1, 0.17), (0.25, 0.15), (0.4, 0.14), (0.6, 0.12), (0.85, 0.08), (1.15, 0.04))
-CONTACT_WEIGHT = 8.0
-# When contacts are forecast, the steps between them weigh only this much, which calms the picture.
-RELAXED = 0.7
+HORIZON = ((0.06, 0.1), (0.15, 0.12), (0.27, 0.14), (0.42, 0.14), (0.62, 0.12), (0.9, 0.08))
+CONTACT_WEIGHT = 6.0
+# The horizon's weights are scaled by these, without forecasts and with them. A head that swings
+# between the players has only to arrive by the contact.
+FOLLOWING, SWINGING = (0.55, 0.55), (0.28, 0.025)
 
 
 class Shot(NamedTuple):
@@ -122,16 +123,21 @@ class Director:
         pan, tilt = sight(self.position, x, y, AIM_HEIGHT)
         return Shot(pan, tilt, 2 * degrees(atan(height / 2 / distance)))
 
-    def course(self, situation: Situation, shot: Shot, start: float) -> list[Waypoint]:
+    def course(
+        self, mode: HeadMode, situation: Situation, shot: Shot, start: float
+    ) -> list[Waypoint]:
         """Where to point from `start` on: along one player's path, or else still on the shot."""
         side = self.side
         if side is None or shot is self._wide[side] or situation.company(side):
             return still(shot.pan, shot.tilt)
-        care = RELAXED if situation.foretold else 1.0
+        care = (SWINGING if mode.role == "next_hitter" else FOLLOWING)[situation.foretold]
         moments = [(ahead, weight * care) for ahead, weight in HORIZON]
         contact, lead = situation.contact, 0.0 if situation.lively else LEAD
         if contact and contact.side == side and 0 < (until := contact.time - start) < 1.5:
             moments.append((until, CONTACT_WEIGHT))
+        if not situation.lively:
+            # A head at rest waits on this first point, which no noisy extrapolation can shift.
+            moments.insert(0, (situation.now - start - lead, 0.0))
         course = []
         for ahead, weight in moments:
             x, y, _ = situation.players[side].at(start + ahead + lead)

@@ -173,7 +173,9 @@ class Head:
             controller.halt(now)
         elif now < self._nudge_ends:
             pan, tilt, zoom = self._nudged
-            controller.point(now, slot, still(pan, tilt), NUDGE_PICTURE, "calm", on_air)
+            controller.point(
+                now, slot, still(pan, tilt), NUDGE_PICTURE, lively=False, on_air=on_air
+            )
             controller.magnify(now, slot, zoom, on_air)
         elif not (shot and self.director and self.mount):
             controller.halt(now)
@@ -187,12 +189,10 @@ class Head:
             course = [
                 Waypoint(ahead, weight, *to_head(self.mount, pan + right, tilt + up))
                 for ahead, weight, pan, tilt in self.director.course(
-                    situation, shot, now + self.dynamics.delay
+                    self.mode, situation, shot, now + self.dynamics.delay
                 )
             ]
-            pace = "follow" if self.mode.role in ("follow", "end") else "swing"
-            pace = pace if situation.lively else "calm"
-            controller.point(now, slot, course, shot.height, pace, on_air)
+            controller.point(now, slot, course, shot.height, situation.lively, on_air)
             controller.magnify(now, slot, self.profile.zoom_for(shot.height), on_air)
 
     def _drive(self, cause: Message, controller: Controller) -> Iterator[Drive]:

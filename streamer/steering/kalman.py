@@ -14,6 +14,8 @@ STEP, STEPS = 0.005, 1024
 AGILITY = (0.3, 1.0)
 # Seconds of their present speed that count towards which side of the ball they will take.
 COMMITMENT = 0.15
+# Metres a second that are as likely to be noise as motion.
+STILLNESS = 0.7
 
 
 def build_model(frequency: float, damping: float, speed_variance: float) -> np.ndarray:
@@ -81,7 +83,7 @@ def foresee(
     """
     ahead, until = min(max(ahead, 0), STEPS - 1), min(max(until, 0), STEPS - 1)
     then, last = model[ahead, 0, 0], model[until, 0, 0]
-    x, y = _mean(belief[0], then), _mean(belief[1], then)
+    x, y = _expected(belief[0], then), _expected(belief[1], then)
     variance = _covariance(belief[1], then, then) + model[ahead, 1, 0, 0]
     if len(goal):
         _, goal_x, goal_y, sigma_x, sigma_y, slope, slowness, reach = goal
@@ -89,7 +91,7 @@ def foresee(
         drift = noise[0] * onward[0] + noise[1] * onward[1] + noise[2] * onward[2]
 
         spread = _covariance(belief[0], last, last) + AGILITY[0] * model[until, 1, 0, 0]
-        pull = (goal_x - _mean(belief[0], last)) / (spread + sigma_x**2)
+        pull = (goal_x - _expected(belief[0], last)) / (spread + sigma_x**2)
         x += (_covariance(belief[0], then, last) + AGILITY[0] * drift) * pull
 
         # The player's depth says where along the ball's line they will meet it, and when.
@@ -102,9 +104,17 @@ def foresee(
         doubt += reach**2 * (1 - side**2)
         doubt += _covariance(belief[1], last, last) + model[until, 1, 0, 0]
         shared = _covariance(belief[1], then, last) + drift
-        y += shared * (goal_y + side * reach - _mean(belief[1], last)) / doubt
+        y += shared * (goal_y + side * reach - _expected(belief[1], last)) / doubt
         variance -= shared**2 / doubt
     return x, y, sqrt(max(variance, 0.0))
+
+
+@njit(cache=True)
+def _expected(axis: np.ndarray, weights: np.ndarray) -> float:
+    """A position ahead. People often stand still, so a speed near the noise is mostly noise."""
+    signal = (axis[0, 1] + COMMITMENT * axis[0, 2]) ** 2
+    trust = signal / (signal + STILLNESS**2)
+    return axis[0, 0] + trust * (_mean(axis, weights) - axis[0, 0])
 
 
 @njit(cache=True)

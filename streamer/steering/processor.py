@@ -155,7 +155,7 @@ class Steering(Processor):
         for head in self._real:
             if controller := head.controller:
                 controller.report(HeadState(time=0.0, head=head.name, pan=0.0, tilt=0.0, zoom=1.0))
-                controller.point(0.0, self._slot, still(0.0, 0.0), 10.0, "calm", on_air=False)
+                controller.point(0.0, self._slot, still(0.0, 0.0), 10.0, lively=False, on_air=False)
             head.reset()
 
     def status(self) -> Status:

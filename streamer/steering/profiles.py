@@ -18,6 +18,8 @@ from streamer.steering.settings import HeadSettings
 
 SHIPPED = Path(__file__).with_name("profiles.toml")
 ASPECT = 16 / 9
+# Percent of the travel a second squared. No maker gives it.
+ZOOM_ACCELERATION = 400.0
 
 
 class Profile(Settings, kw_only=True, frozen=True):

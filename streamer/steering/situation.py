@@ -1,6 +1,7 @@
 """The state of play, fused from tracks, the feed and forecasts. All heads share it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from math import copysign, dist, hypot, inf, sqrt
 from typing import NamedTuple
@@ -22,7 +23,9 @@ REACH, IN_FRONT, STANCE_NOISE = 0.8, 0.3, 0.22
 # Seconds from one contact to the next, and after which a rally with no news is over.
 EXCHANGE, RALLY_TIMEOUT = 1.3, 2.5
 # Seconds after a contact for which the shot stays on the hitter.
-FOLLOW_THROUGH = 0.1
+FOLLOW_THROUGH = 0.15
+# The most seconds by which a player's track may move a forecast contact.
+RETIMING = 0.6
 # Seconds that heads get to settle after a point, and that a partner or coach is remembered.
 SETTLING, COMPANY = 3.0, 2.0
 # A hit that is reported this many seconds late no longer says whose turn it is.
@@ -41,13 +44,20 @@ class Zone(NamedTuple):
     sigma_y: float
 
 
-class Contact(NamedTuple):
+@dataclass(slots=True)
+class Contact:
     time: float
+    # Seconds after that until it is surely over, and the shot may leave the hitter.
+    lasting: float
     side: Side
     sigma: float
     # The shot that it answers, and the kind of message that foretold it.
     shot: tuple[str, int]
     origin: type
+
+    @property
+    def ends(self) -> float:
+        return self.time + self.lasting
 
 
 class Situation:
@@ -84,10 +94,19 @@ class Situation:
 
     def advance(self, now: float) -> None:
         self.now = now
-        if self.contact and now > self.contact.time + FOLLOW_THROUGH:
+        if self.contact:
+            self._retime(self.contact)
+        if self.contact and now > self.contact.ends:
             self._struck(self.contact.side, self.contact.time)
         if self.turn and not self.contact and now > self._last_hit + RALLY_TIMEOUT:
             self._rest()
+
+    def _retime(self, contact: Contact) -> None:
+        """A player who has come forward meets the ball sooner than the forecast says."""
+        player = self.players[contact.side]
+        if (goal := player.goal) and player.tracked(self.now):
+            deeper = player.at(contact.time)[0] - goal.x
+            contact.time = goal.time + clamp(deeper * goal.slowness, -RETIMING, RETIMING)
 
     def knows(self, side: Side) -> bool:
         player = self.players[side]
@@ -99,7 +118,7 @@ class Situation:
         return places if self.now - time < COMPANY else ()
 
     def turn_at(self, time: float) -> Side | None:
-        if self.contact and time > self.contact.time + FOLLOW_THROUGH:
+        if self.contact and time > self.contact.ends:
             return opposite(self.contact.side)
         return self.turn
 
@@ -136,7 +155,10 @@ class Situation:
     def expect(self, news: Forecast | Flight) -> bool:
         """Take a foretold contact. False if it has passed, or better is known already."""
         spot, shot, known = news.contact, (news.point, news.strike), self.contact
-        if spot is None or not self.now < news.time + spot.eta < self.now + 2 * RALLY_TIMEOUT:
+        if (
+            not (spot and _zone(spot))
+            or not self.now < news.time + spot.eta < self.now + 2 * RALLY_TIMEOUT
+        ):
             return False
         if news.time < self._foretold:
             return False
@@ -148,9 +170,10 @@ class Situation:
         if known and known.side != news.side:
             self._struck(known.side, news.time)
         self.players[news.side].head_for(goal, news.time)
-        self.contact = Contact(time, news.side, spot.sigma_y, shot, type(news))
+        lasting = FOLLOW_THROUGH + min(spot.sigma_eta, 0.5)
+        self.contact = Contact(time, lasting, news.side, spot.sigma_y, shot, type(news))
         self.turn, self._foretold = news.side, news.time
-        self.landing = _zone(news.landing) if news.landing else self.reply
+        self.landing = (news.landing and _zone(news.landing)) or self.reply
         self._heard(time - self.now)
         return True
 
@@ -225,14 +248,17 @@ class Situation:
                 self.players[side] = Player(-BASE if side == "near" else BASE)
 
 
-def _zone(spot: Spot) -> Zone:
-    return Zone(spot.x, spot.y, spot.sigma_x, spot.sigma_y)
+def _zone(spot: Spot) -> Zone | None:
+    """None if its doubts are absurd."""
+    if all(0 <= sigma < 100 for sigma in (spot.sigma_x, spot.sigma_y, spot.sigma_eta)):
+        return Zone(spot.x, spot.y, spot.sigma_x, spot.sigma_y)
+    return None
 
 
 def _spread(heatmap: list[list[float]], side: Side) -> Zone | None:
     """The mean and standard deviations of a heat map that lies at the given end."""
     rows = [sum(row) for row in heatmap]
-    if not sum(rows) > 0:
+    if not (0.9 < sum(rows) < 1.1 and min(rows) >= 0):
         return None
     depth, sigma_x = _moments(rows)
     across, sigma_y = _moments([sum(column) for column in zip(*heatmap, strict=False)])

@@ -4,11 +4,10 @@ from collections import deque
 from math import copysign, exp, inf
 
 from streamer.steering.geometry import clamp
-from streamer.steering.profiles import Profile
+from streamer.steering.profiles import ZOOM_ACCELERATION, Profile
 
 # Seconds over which a motor closes the last of a difference in speed.
 INERTIA = 0.04
-ZOOM_ACCELERATION = 400.0
 
 
 def glide(

@@ -39,8 +39,9 @@ class OnvifLink:
         self._wanted: Steps | None = None
         self._changed = asyncio.Event()
         self._moved = -inf
-        # At DEBUG it logs whole requests, whose password digests can be cracked.
-        logging.getLogger("zeep").setLevel(logging.INFO)
+        # At DEBUG they log whole requests, whose password digests can be cracked.
+        for library in "onvif", "zeep":
+            logging.getLogger(library).setLevel(logging.INFO)
 
     def want(self, steps: Steps) -> None:
         if steps != self._wanted:

@@ -35,7 +35,7 @@ class ViscaSession:
         self._inquiries: dict[int, tuple[bytes, float]] = {}
         self._sequence = 0
         self._in_step = not header
-        self._command_due = self._inquiry_due = self._moved = -inf
+        self._command_due = self._inquiry_due = self._moved = self._reset = -inf
         self._follow_up: bytes | None = None
         self._pan_tilt: tuple[float, float, float] | None = None
         self._last: tuple[float, float, float] | None = None
@@ -64,7 +64,7 @@ class ViscaSession:
 
     def next_due(self) -> float:
         """When `outgoing` will next have something, unless a reply or a new wish comes first."""
-        if self._in_step and not self.confirmed:
+        if not self.confirmed:
             return min(self._command_due, self._inquiry_due)
         return self._inquiry_due
 
@@ -77,9 +77,10 @@ class ViscaSession:
         if silent:
             self._acknowledged.clear()
         datagrams = []
-        if inquire and self.header and (silent or not self._in_step):
+        # Numbers start again at a reset, so resets are too far apart for replies to be mistaken.
+        if self.header and (silent or not self._in_step) and now - self._reset > LATEST:
             datagrams.append(packets.with_header(Kind.CONTROL, 0, packets.RESET))
-            self._in_step, self._sequence = True, 0
+            self._in_step, self._sequence, self._reset = True, 0, now
             self._commands.clear()
             self._inquiries.clear()
         if now >= self._command_due and (command := self._next_command(now)):
@@ -91,18 +92,19 @@ class ViscaSession:
                 self._moved, self._inquiry_due = now, min(self._inquiry_due, now + POLL_MOVING)
         if inquire:
             inquiry, self._follow_up = self._follow_up or packets.POSITION_INQUIRY, None
-            self._inquiry_due = now + (POLL_RESTING if silent else PATIENCE)
+            patience = min(max(PATIENCE, 1.5 * self.round_trip), LATEST / 2)
+            self._inquiry_due = now + (POLL_RESTING if silent else patience)
             datagrams.append(self._request(Kind.INQUIRY, inquiry, self._inquiries, now))
         return datagrams
 
     def _next_command(self, now: float) -> bytes | None:
-        """Stops first, and then the channel that has waited longer."""
+        """Stops first, pan and tilt's before the zoom's; then whichever has waited longer."""
         owed = []
         for channel, command in self._wanted.items():
             sent = self._sent.get(channel, (b"", -inf))[1]
             moving = command not in STOPS
             if command not in self._acknowledged or (moving and now - sent > REFRESH):
-                owed.append((moving, sent, len(owed), command))
+                owed.append((sent if moving else -inf, moving, len(owed), command))
         return min(owed)[-1] if owed else None
 
     def _request(
@@ -162,8 +164,10 @@ class ViscaSession:
         asked = [key for key, (sent, _) in self._inquiries.items() if sent == inquiry]
         if not asked or (sequence is not None and sequence not in asked):
             return None
-        _, sent = self._inquiries.pop(asked[-1] if sequence is None else sequence)
-        self.round_trip = now - sent
+        answered = asked if sequence is None else [sequence]
+        # Where it could answer several, the next inquiry waits as if it answered the oldest.
+        times = [self._inquiries.pop(key)[1] for key in answered]
+        sent, self.round_trip = times[-1], now - times[0]
         if inquiry == packets.POSITION_INQUIRY:
             self._pan_tilt = (sent + now) / 2, *packets.unpack_position(self.profile, body)
             self._follow_up, self._inquiry_due = packets.ZOOM_INQUIRY, now
