@@ -41,7 +41,10 @@ def test_the_golden_replay(tmp_path):
     golden = [json.loads(line) for line in GOLDEN.read_text().splitlines()]
     assert {"track", "stroke", "forecast", "camera"} <= {line["topic"] for line in golden}
     # Another processor rounds differently.
-    assert flat(sampled) == pytest.approx(flat(golden), rel=0.02, abs=0.05)
+    assert flat(sampled) == {
+        name: pytest.approx(value, rel=0.02, abs=0.05) if type(value) in (int, float) else value
+        for name, value in flat(golden).items()
+    }
 
 
 def test_a_match_gives_forecasts_and_aims_and_is_remembered_once(tmp_path, data):
