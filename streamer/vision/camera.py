@@ -24,7 +24,7 @@ from streamer.vision.tracking.vacancy import vacate
 MAX_GAP, FLASH, RESTART_PERIOD, LOOK_PERIOD = 1.0, 0.07, 0.3, 0.1
 USUAL_GAP = 0.04
 # Pixels by which the camera must come to rest elsewhere for a new `View`.
-NUDGE = 3
+NUDGE = 4
 
 
 class Camera:
@@ -42,8 +42,7 @@ class Camera:
         self._time = frame.time - USUAL_GAP
         self._frames = 0
         self._age = self._lost_for = self._since_look = self._until_preview = 0.0
-        # Where the camera's shake centres, and where it did in the last `View`.
-        self._rest = 0j
+        # Where the camera's shake centred in the last `View`.
         self._announced_rest: complex | None = None
 
     def see(self, frame: Frame, elsewhere: Iterable[Sighting]) -> Iterator[Message]:
@@ -64,6 +63,8 @@ class Camera:
         if self._ground:
             known = [walker.figure.box for walker in self._tracker.players.values()]
             found, owners = figures.gather(background, self._ground, known)
+        elif self._age > RESTART_PERIOD:
+            self._tracker = Tracker()
         self._tracker.update(found, seconds)
         players, others = list(self._tracker.players.values()), self._tracker.others()
         self.sightings = [self._sighting(walker, frame.time) for walker in players]
@@ -82,7 +83,7 @@ class Camera:
         background.learn(seconds, [walker.figure.body for walker in players + others])
         if not fresh and not background.lost:
             self._calibrate(seconds)
-        yield from self._view(frame, seconds)
+        yield from self._view(frame)
         self._until_preview -= seconds
         if self._settings.preview_rate and self._until_preview <= 0:
             self._until_preview = 1 / self._settings.preview_rate - seconds / 2
@@ -98,10 +99,9 @@ class Camera:
         return seconds
 
     def _restart(self, picture: Picture) -> None:
+        self.calibrator.scene_changed(self.background)
         self.background = Background(picture, self._settings)
-        self.calibrator.scene_changed()
-        self._ground, self._vacated, self._age, self._rest = None, False, 0.0, 0j
-        self._tracker = Tracker()
+        self._ground, self._vacated, self._age = None, False, 0.0
 
     def _calibrate(self, seconds: float) -> None:
         self.calibrator.update(self.background, seconds)
@@ -164,10 +164,8 @@ class Camera:
             self.identity.observe(colours, min(self._since_look, 2 * LOOK_PERIOD))
         self._since_look = 0.0
 
-    def _view(self, frame: Frame, seconds: float) -> Iterator[Message]:
-        shake = self.background.shake
-        self._rest += min(seconds, 1) * (complex(shake.dx, shake.dy) - self._rest)
-        announced = self._announced_rest
-        if self._ground and (announced is None or abs(self._rest - announced) > NUDGE):
-            self._announced_rest = rest = self._rest
+    def _view(self, frame: Frame) -> Iterator[Message]:
+        rest, announced = self.background.shake.rest, self._announced_rest
+        if self._ground and (announced is None or abs(rest - announced) > NUDGE):
+            self._announced_rest = rest
             yield self._ground.mapping.moved(rest.real, rest.imag).view(frame.time, frame.source)

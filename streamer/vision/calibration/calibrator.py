@@ -42,8 +42,11 @@ class Calibrator:
     def recalibrate(self, landmarks: Landmarks, saved: View | None = None) -> None:
         self._order = landmarks, saved
 
-    def scene_changed(self) -> None:
-        """The background has started afresh, so the calibration must prove itself again."""
+    def scene_changed(self, old: Background) -> None:
+        """The background starts afresh, so the calibration must prove itself again."""
+        if self._former:
+            self.mapping = self._former = self._former.moved(old.shake.dx, old.shake.dy)
+            self._probes = Probes(self._former, old.step)
         self._search, self._tries, self._until_check, self._until_search = None, 0, 0.0, 0.0
         if self._usual_support >= FAINT:
             self.mapping, self.problem = None, MOVED

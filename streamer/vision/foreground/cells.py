@@ -126,6 +126,10 @@ def _judge(
     first = segment * SEGMENT
     y, u, v = now[Y, row, first:], now[U, row, first:], now[V, row, first:]
     mean_y, mean_u, mean_v = model[Y, row, first:], model[U, row, first:], model[V, row, first:]
+    above, below = (
+        model[Y, max(row - 1, 0), first:],
+        model[Y, min(row + 1, now.shape[1] - 1), first:],
+    )
     y_noise, chroma_noise = model[Y_NOISE, row, first:], model[CHROMA_NOISE, row, first:]
     gain, lift, chroma_gain, tint_u, tint_v = light[row // SEGMENT, segment]
     least = f32(threshold)
@@ -146,17 +150,18 @@ def _judge(
         chroma_limit = f32(0.7) * least + f32(2.5 / QUARTERS) * f32(chroma_noise[i])
         # A shadow dims luma and chroma alike, and the sky turns it a little blue. The more colour
         # the ground has, the surer that test is and the deeper a shadow may be. On such ground,
-        # the lifting of a shadow is known too. White paint takes any shadow that the ground does.
+        # the lifting of a shadow is known too. A line and its edges take any shadow.
         dimming = f32(1) - seen / max(lit, f32(1))
         colour, shade = abs(lit_u) + abs(lit_v), max(dimming, f32(0))
-        fade = f32(0.7) * dimming
+        fade = f32(0.9) * dimming
         unexplained = abs(off_u + fade * lit_u - f32(6) * shade)
         unexplained += abs(off_v + fade * lit_v + f32(3) * shade)
-        deepest = f32(0.36) + f32(0.008) * (colour + max(lit - f32(160), f32(0)))
+        paint = max(f32(max(above[i], below[i])), unlit) - f32(160)
+        deepest = f32(0.36) + f32(0.008) * (colour + max(paint, f32(0)))
         shadow = (
             (dimming > max(min(f32(0.5) - f32(0.05) * colour, f32(0)), f32(-1.5)))
             & (dimming < min(deepest, f32(0.64)))
-            & (unexplained < chroma_limit + (f32(0.2) * colour + f32(9)) * shade)
+            & (unexplained < chroma_limit + f32(0.25) * colour * abs(dimming) + f32(9) * shade)
         )
         changed = (luma > luma_limit) | (chroma > chroma_limit)
         strong = (luma > f32(2) * luma_limit) | (chroma > f32(2) * chroma_limit)

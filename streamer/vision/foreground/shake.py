@@ -15,6 +15,8 @@ MIN_CONTRAST = 16
 MIN_EDGES, MAX_EDGES = 24, 80
 # Stepping by this visits every block, and scatters the first few all over the picture.
 SCATTER = 73
+# The share of each frame's shift that the rest position takes on.
+SETTLING = 0.1
 
 u64 = np.uint64
 
@@ -23,6 +25,8 @@ class Shake:
     def __init__(self, luma: np.ndarray, columns: int, step: int) -> None:
         """`luma` is the background's own plane, so that it is always current."""
         self.dx = self.dy = 0
+        # The shift that the shaking centres on, across and down.
+        self.rest = 0j
         # 0 when every edge is where it should be, and near 1 for another scene.
         self.mismatch = 0.0
         self._luma, self._columns, self._step = luma, columns, step
@@ -34,16 +38,19 @@ class Shake:
     def follow(self, picture: Picture, gain: float) -> None:
         _pick_edges(self._luma, self._columns, self._edges, self._next, self._next + 1)
         self._next = (self._next + 1) % BLOCKS
-        for dx, dy, reach in ((self.dx, self.dy, 1), (0, 0, self._reach)):
-            costs = _costs(picture, self._step, self._edges, gain, dx, dy, reach)
-            row, column = divmod(int(costs.argmin()), len(costs))
-            best = float(costs[row, column])
-            if reach == 1:
-                self.mismatch = float(costs[1, 1])
-                if self.mismatch < 0.3 and self.mismatch <= best + 0.02:
-                    return
-            elif best < 0.85 * self.mismatch:
-                self.dx, self.dy, self.mismatch = column - reach, row - reach, best
+        close = _costs(picture, self._step, self._edges, gain, self.dx, self.dy, 1).ravel().tolist()
+        self.mismatch = close[4]
+        if self.mismatch > min(0.3, min(close) + 0.02):
+            self._search(picture, gain)
+        self.rest += SETTLING * (complex(self.dx, self.dy) - self.rest)
+
+    def _search(self, picture: Picture, gain: float) -> None:
+        reach, limit = self._reach, 4 * self._reach
+        dx, dy = (min(max(round(part), -limit), limit) for part in (self.rest.real, self.rest.imag))
+        costs = _costs(picture, self._step, self._edges, gain, dx, dy, reach)
+        row, column = divmod(int(costs.argmin()), len(costs))
+        if (best := costs.item(row, column)) < 0.85 * self.mismatch:
+            self.dx, self.dy, self.mismatch = dx + column - reach, dy + row - reach, best
 
 
 @kernel

@@ -44,6 +44,8 @@ class Figure(NamedTuple):
     y: float
     x_error: float
     y_error: float
+    # The sign of x that leads away from the camera.
+    away: float
     # The share of its main blob that has not stirred of late.
     stillness: float
 
@@ -112,7 +114,7 @@ def _gather(
     limits: tuple[float, float],
     rows: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    boxes, measures = np.empty((MAX_FIGURES, 4), np.int64), np.empty((MAX_FIGURES, 9))
+    boxes, measures = np.empty((MAX_FIGURES, 4), np.int64), np.empty((MAX_FIGURES, 10))
     owners = np.full(len(blobs), -1)
     count = 0
     for seed in order[: 4 * MAX_FIGURES]:
@@ -132,13 +134,15 @@ def _gather(
         length = min(limits[0], HALF_LENGTH + 4) if cut_off else limits[0]
         graphic = width > 1.2 and area > 0.85 * width * height
         person = MIN_HEIGHT < height < 5 and MIN_AREA < area < 4 and not graphic
-        if person and abs(x) < length and abs(y) < limits[1]:
-            up_x, up_y = _to_court(optics, column, row - 1)
-            doubt = 4 if cut_off else 1
-            x_error = doubt * math.hypot(up_x - x, 1 / scale)
-            y_error = doubt * math.hypot(up_y - y, 1 / scale)
-            still = blobs[seed, STILL] / blobs[seed, AREA]
-            for i, value in enumerate((column, row, scale, area, x, y, x_error, y_error, still)):
+        up_x, up_y = _to_court(optics, column, row - 1)
+        doubt = 4 if cut_off else 1
+        x_error = doubt * math.hypot(up_x - x, 1 / scale)
+        y_error = doubt * math.hypot(up_y - y, 1 / scale)
+        if person and abs(x) < length + min(x_error, 3) and abs(y) < limits[1]:
+            away, still = math.copysign(1, up_x - x), blobs[seed, STILL] / blobs[seed, AREA]
+            for i, value in enumerate(
+                (column, row, scale, area, x, y, x_error, y_error, away, still)
+            ):
                 measures[count, i] = value
             count += 1
         else:

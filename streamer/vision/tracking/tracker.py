@@ -86,7 +86,9 @@ class Walker:
 
     def correct(self, figure: Figure, seconds: float) -> None:
         self.figure, self.unseen = figure, 0.0
-        self.x.correct(figure.x, 0.1 + 2.5 * figure.x_error)
+        # Feet that leave the ground, or that are missed, seem further off than they are.
+        risen = (figure.x - self.x.position) * figure.away > 0
+        self.x.correct(figure.x, 0.1 + (4 if risen else 2.5) * figure.x_error)
         self.y.correct(figure.y, 0.05 + 1.5 * figure.y_error)
         self._size += min(3 * seconds, 1) * (figure.area - self._size)
         pace = min(abs(self.y.speed) + 0.3 * abs(self.x.speed), 2.0) * (1 - figure.stillness)

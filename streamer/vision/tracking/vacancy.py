@@ -56,7 +56,8 @@ def _standing(unusual: np.ndarray, ground: Ground) -> Iterator[tuple[slice, slic
     """The rows and columns of a person's size, above each blob that stands like one."""
     runs, count = blobs.label(bits.closed(bits.opened(unusual, 1, 1), 2, 4))
     left, top, right, bottom, area = blobs.measure(runs, count).T[: blobs.AREA + 1]
-    feet = ground.mapping.to_court(np.column_stack([(left + right) / 2, bottom]) * ground.step)
+    # The mask of the lines, and the opening, take a few cells off the feet.
+    feet = ground.mapping.to_court(np.column_stack([(left + right) / 2, bottom + 3]) * ground.step)
     scale = ground.mapping.scale(feet) / ground.step
     (x, y), width, height = np.abs(feet.T), right - left, bottom - top
     in_place = (x < ground.limits[0]) & (y < court.HALF_WIDTH + 1.5)

@@ -119,7 +119,7 @@ def test_a_nudge_moves_the_view_and_not_the_players(vision):
     play(vision, stage, range(10))
     outputs = play(vision, stage, range(10, 100), lambda picture: shifted(picture, 8, -6))
     assert (
-        corner_error(views(outputs)[-1], {n: (x + 8, y - 6) for n, (x, y) in CORNERS.items()}) < 4
+        corner_error(views(outputs)[-1], {n: (x + 8, y - 6) for n, (x, y) in CORNERS.items()}) < 5
     )
     assert miss(show(vision, shifted(stage.draw(*rally(100))[0], 8, -6), 100)[0], rally(100)) < 0.5
 

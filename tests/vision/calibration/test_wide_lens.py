@@ -50,9 +50,10 @@ def test_the_lens_is_fitted_and_the_next_court_ignored(film, given):
     (view,) = (message for message in outputs[0] if isinstance(message, View))
     assert view.distortion == pytest.approx(LENS.distortion, abs=0.05)
     assert max(np.abs(view.landmarks[name] - pixels(name)).max() for name in court.LANDMARKS) < 3
-    tracks = [track for track, *_ in outputs[RATE:]]
+    # The far player is too small to be seen until they move.
+    tracks = [track for track, *_ in outputs[2 * RATE :]]
     assert not any(track.others for track in tracks)
-    errors = np.abs([[(p.x, p.y) for p in track.players] for track in tracks] - feet[RATE:])
+    errors = np.abs([[(p.x, p.y) for p in track.players] for track in tracks] - feet[2 * RATE :])
     near, far = np.percentile(errors, 90, axis=0)
     assert near.max() < 0.5
     # From so low, a metre of depth at the far baseline is about one pixel.
