@@ -20,5 +20,5 @@ def landing_cells(turned: Floats) -> NDArray[np.int64]:
 
 
 def cell_centres() -> tuple[Floats, Floats]:
-    row, column = np.divmod(np.arange(CELLS, dtype=np.float32), COLUMNS)
-    return row + 0.5, column + 0.5 - COLUMNS // 2
+    row, column = np.divmod(np.arange(CELLS), COLUMNS)
+    return (row + 0.5).astype(np.float32), (column + 0.5 - COLUMNS // 2).astype(np.float32)

@@ -1,5 +1,7 @@
 """MSS-GAN's two memories, as they are written. The network reads them."""
 
+import math
+
 import numba
 import numpy as np
 
@@ -15,7 +17,7 @@ def _accumulate(total: Floats, vector: Floats, matrix: Floats) -> None:
 
 @numba.njit(cache=True, fastmath=True)
 def _sigmoid(x: float) -> float:
-    return 1 / (1 + np.exp(min(-x, np.float32(30))))
+    return 1 / (1 + math.exp(min(-x, 30.0)))
 
 
 @numba.njit(cache=True, fastmath=True)

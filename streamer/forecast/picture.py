@@ -52,7 +52,7 @@ def perception(turned: Floats, side: int) -> Floats:
             hits = np.array([row[at : at + 2] for at in last_hits])
             _trace(image, hits if np.isnan(track).all() else track, colour)
         _trace(image, row[col.INCOMING : col.PEAK].reshape(3, 3), _RED, star=True)
-    return np.ascontiguousarray(images.transpose(0, 3, 1, 2), np.float32) / 255
+    return np.ascontiguousarray(images.transpose(0, 3, 1, 2) / np.float32(255), np.float32)
 
 
 def reply(turned: Floats, side: int) -> Floats:
@@ -60,4 +60,4 @@ def reply(turned: Floats, side: int) -> Floats:
     images = np.zeros((len(turned), 1, side, side), np.uint8)
     for image, row in zip(images, turned, strict=True):
         _trace(image[0], row[col.REPLY : col.REPLY + col.PEAK].reshape(3, 3), _WHITE)
-    return images.astype(np.float32) / 255
+    return np.divide(images, 255, dtype=np.float32)

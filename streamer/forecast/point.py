@@ -26,11 +26,9 @@ class Point:
         self._complete = 0
         self._changed: set[int] = set()
 
-    def continues(self, play: Play) -> bool:
-        """False for another point, and for this one served again."""
-        served_again = play.strike == 1 and play.stage == "hit" and 1 in self._hit_times
-        same = play.point == self.point and play.match == self.match
-        return same and (play.revised or not served_again)
+    def is_served_again(self, play: Play) -> bool:
+        is_serve = play.strike == 1 and play.stage == "hit" and not play.revised
+        return is_serve and 1 in self._hit_times
 
     def add(self, play: Play) -> Shot:
         """Take in an event, and return the reply to it."""

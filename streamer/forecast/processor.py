@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from streamer.contracts import Processor
-from streamer.court import Side, opposite
+from streamer.court import Side, opposite, side_of
 from streamer.forecast.memories import write_semantic
 from streamer.forecast.model import Model
 from streamer.forecast.player import PlayerMemory, recall_limit
 from streamer.forecast.point import Point
 from streamer.forecast.prediction import predict
 from streamer.forecast.settings import ForecastSettings
-from streamer.forecast.shots import Shot
+from streamer.forecast.shots import Key, Shot
 from streamer.inference import SHIPPED
 from streamer.messages.base import Message
 from streamer.messages.forecast import Forecast, Tendencies
@@ -22,6 +22,8 @@ from streamer.messages.tracking import Lineup, Play, Player, RallyEnd, Score
 
 # Players held at once. Any other is recalled from the store.
 MAX_PLAYERS = 8
+# Points that still take late events and corrections.
+_LATE_POINTS = 8
 
 
 class Forecaster(Processor):
@@ -49,10 +51,10 @@ class Forecaster(Processor):
     def warm_up(self) -> None:
         rally = (
             Play(
-                time=0, match="", point="", strike=strike, stage="hit", x=x, y=0, z=1, side=side,
-                hitter=None, receiver=None, score=None,
+                time=0, match="", point="", strike=strike, stage="hit", x=x, y=0, z=1,
+                side=side_of(x), hitter=None, receiver=None, score=None,
             )
-            for strike, x, side in ((1, -12, "near"), (2, 12, "far"))
+            for strike, x in ((1, -12), (2, 12))
         )  # fmt: skip
         for message in (*rally, RallyEnd(time=0, match="", point="", strikes=2, ending="error")):
             list(self.handle(message))
@@ -70,11 +72,12 @@ class Forecaster(Processor):
         # When a stored match is played again, what was stored from this time on is its future.
         self._horizon = math.inf
         self._from_start = False
-        self._unlearnt: dict[int, Shot] = {}
+        self._recent: dict[tuple[str, str], Point] = {}
+        self._unlearnt: dict[Key, Shot] = {}
 
     def _take_play(self, play: Play) -> Iterator[Message]:
-        point = self._point
-        if not (point and point.continues(play)):
+        point = self._recent.get((play.match, play.point))
+        if not point or point.is_served_again(play):
             if play.revised:
                 return
             yield from self._learn(play)
@@ -91,12 +94,17 @@ class Forecaster(Processor):
         yield from self._remember(play, point)
 
     def _start_point(self, play: Play) -> Point:
-        again = [player.unsee(play.match, play.point) for player in self._players.values()]
+        key, last = (play.match, play.point), self._point
+        seen = [player.unsee(*key) for player in self._players.values()]
+        # A second serve may have its fault's id. Any other point seen before is a replay.
+        replayed = any(seen) and not (last and last.point == play.point)
         self._from_start = False
-        if not self._point or play.match != self._match or any(again):
+        if not last or play.match != self._match or replayed:
             self._start_match(play.match)
             self._from_start = _is_first_point(play.score)
-        self._point = Point(play.match, play.point)
+        self._point = self._recent[key] = Point(*key)
+        if len(self._recent) > _LATE_POINTS:
+            del self._recent[next(iter(self._recent))]
         self._find_horizon()
         return self._point
 
@@ -125,10 +133,11 @@ class Forecaster(Processor):
         )
 
     def _take_end(self, end: RallyEnd) -> Iterator[Message]:
-        if (point := self._point) and (end.match, end.point) == (point.match, point.point):
+        if point := self._recent.get((end.match, end.point)):
             point.end(end)
             yield from self._remember(end, point)
-            yield from self._learn(end)
+            if point is self._point:
+                yield from self._learn(end)
 
     def _take_lineup(self, lineup: Lineup) -> Iterator[Message]:
         yield from self._recall(lineup, *(p.name for p in (lineup.near, lineup.far) if p))
@@ -167,13 +176,13 @@ class Forecaster(Processor):
 
     def _remember(self, cause: Message, point: Point) -> Iterator[Remember]:
         for shot in point.news():
-            self._unlearnt[shot.strike] = shot
+            self._unlearnt[shot.key] = shot
             if shot.player:
                 yield Remember(time=cause.time, source=cause.source, entry=shot.to_entry())
 
     def _learn(self, cause: Message) -> Iterator[Tendencies]:
         by_player: dict[tuple[str, Side], list[Shot]] = {}
-        for _, shot in sorted(self._unlearnt.items()):
+        for shot in self._unlearnt.values():
             by_player.setdefault((shot.player, shot.side), []).append(shot)
         self._unlearnt = {}
         for (name, side), shots in by_player.items():

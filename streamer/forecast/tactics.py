@@ -132,17 +132,22 @@ def _most_similar(shot: Shot, remembered: list[Shot], count: int) -> list[Simila
     replies = [old for old in remembered if old.is_reply and (old.strike == 2) == returning]
     now, *before = to_player_frame(np.array([each.row for each in (shot, *replies)]))
     apart = np.reshape(before, (-1, col.WIDTH)) - now
-    distances = sum(np.hypot(apart[:, at], apart[:, at + 1]) for at in (col.HIT, col.BOUNCE))
-    found = []
-    for n in np.argsort(distances, kind="stable")[: min(count, np.isfinite(distances).sum())]:
-        old, outcome = replies[n], replies[n].row[col.OUTCOME]
-        turn = old.row[col.FACING] * shot.row[col.FACING]
-        x, y, _, _, _, _, to_x, to_y = (
-            (old.row[col.REPLY :][:8].astype(float) * turn).round(2).tolist()
-        )
-        landing = None if math.isnan(to_x) else (to_x, to_y)
-        ending = col.OUTCOMES[int(outcome)] if outcome in range(3) else None
-        found.append(
-            Similar(*old.key, old.opponent, round(float(distances[n]), 2), (x, y), landing, ending)
-        )
-    return found
+    distances = np.hypot(*apart[:, :2].T) + np.hypot(*apart[:, col.BOUNCE : col.BOUNCE + 2].T)
+    nearest = np.argsort(distances, kind="stable")[: min(count, np.isfinite(distances).sum())]
+    return [_similar(replies[n], float(distances[n]), shot.row[col.FACING]) for n in nearest]
+
+
+def _similar(shot: Shot, distance: float, facing: float) -> Similar:
+    reply = (shot.row[col.REPLY :].astype(float) * shot.row[col.FACING] * facing).round(2).tolist()
+    x, y = reply[col.BOUNCE : col.BOUNCE + 2]
+    outcome = shot.row[col.OUTCOME]
+    return Similar(
+        match=shot.match,
+        point=shot.point,
+        strike=shot.strike,
+        opponent=shot.opponent,
+        distance=round(distance, 2),
+        contact=(reply[0], reply[1]),
+        landing=None if math.isnan(x) else (x, y),
+        outcome=col.OUTCOMES[int(outcome)] if outcome in range(3) else None,
+    )

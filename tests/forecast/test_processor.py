@@ -159,17 +159,22 @@ def test_a_withdrawn_match_is_forgotten(forecaster):
     assert only(Forecast, drive([forecaster], [*gone, *events(1)])) == forecasts(events(1))
 
 
-def test_a_later_word_on_a_point_corrects_the_memory(store):
+@pytest.mark.parametrize("delay", [1, 4])
+def test_a_later_word_on_a_point_corrects_the_memory(store, delay):
     cut, end = next(
         (n, m) for n, m in enumerate(events()) if isinstance(m, RallyEnd) and m.strikes > 1
     )
-    calls = [replace(end, ending=ending) for ending in ("winner", "error")]
-    said = outputs([*events()[:cut], *calls], store)
-    last = only(Remember, said)[-1].entry
-    assert Shot.from_entry(store.recall(last.player)[-1]).row[OUTCOME] == 1
-    tendencies = only(Tendencies, said)[-1]
-    assert (tendencies.winners, tendencies.shots) == (0, end.strikes // 2)
-    assert tendencies.errors > 0
+    wrong, right = (replace(end, ending=ending) for ending in ("winner", "error"))
+    before, between, after = (
+        events()[:cut],
+        events()[cut + 1 : cut + delay],
+        events()[cut + delay :],
+    )
+    said = outputs([*before, wrong, *between, right, *after], store)
+    stored = [Shot.from_entry(entry) for name in store.players() for entry in store.recall(name)]
+    assert [s.row[OUTCOME] for s in stored if s.key == (end.match, end.point, end.strikes)] == [1]
+    told_once = outputs([*before, right, *between, *after])
+    assert only(Tendencies, said)[-2:] == only(Tendencies, told_once)[-2:]
 
 
 def test_nothing_is_stored_under_an_end():

@@ -63,7 +63,7 @@ class Shots:
         return names[np.argsort(-replies, kind="stable")[:count]].tolist()
 
     def fingerprint(self) -> str:
-        return hashlib.sha256(np.ascontiguousarray(self.rows)).hexdigest()[:16]
+        return hashlib.sha256(self.rows.tobytes()).hexdigest()[:16]
 
 
 def points_of(events: Iterable[Message]) -> Iterator[Point]:

@@ -28,7 +28,7 @@ class Tree(nn.Module):
 
     def forward(self, level: Tensor) -> Tensor:
         """All the nodes above a whole level, root first."""
-        levels = []
+        levels: list[Tensor] = []
         while level.shape[1] > 1:
             level = self.parents(level)
             levels.insert(0, level)

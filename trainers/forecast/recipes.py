@@ -74,7 +74,7 @@ PRESETS = {
 _SHARED = {"adapt_epochs": 0}
 _FORGETFUL = _SHARED | {"episodic": False, "semantic": False}
 # The rows of the paper's table, from the generator alone up to the last before the full method.
-ABLATIONS = {
+ABLATIONS: dict[str, dict[str, int]] = {
     "generator": _FORGETFUL | {"adversarial": False, "class_head": False},
     "gan": _FORGETFUL | {"class_head": False},
     "no-memory": _FORGETFUL,

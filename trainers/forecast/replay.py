@@ -16,7 +16,9 @@ from streamer.forecast import habits
 from streamer.forecast.memories import EpisodicMemory, write_semantic
 from streamer.forecast.shots import Floats
 from trainers.forecast.data import Shots
+from trainers.forecast.memories import Episodic, Semantic
 from trainers.forecast.network import Network
+from trainers.forecast.recipes import Recipe
 
 # Shots between snapshots, about four points.
 _STRIDE = 16
@@ -80,14 +82,17 @@ def replay(
     """`matches` holds each match's rows. `encoded` is each shot's features, state and leaf."""
     table, states, leaves = encoded
     snapshots = empty(network, len(shots))
-    _replay_players(network, shots, matches, table, leaves, careers, snapshots)
-    if network.semantic:
-        _replay_semantic(network, shots.answered, matches, states, snapshots)
+    episodic, semantic = network.episodic, network.semantic
+    if episodic:
+        _replay_players(network.recipe, episodic, shots, matches, table, leaves, careers, snapshots)
+    if episodic and semantic:
+        _replay_semantic(episodic, semantic, shots.answered, matches, states, snapshots)
     return snapshots
 
 
 def _replay_players(
-    network: Network,
+    recipe: Recipe,
+    episodic: Episodic,
     shots: Shots,
     matches: list[np.ndarray],
     table: Floats,
@@ -95,8 +100,8 @@ def _replay_players(
     careers: dict[str, Floats],
     snapshots: Snapshots,
 ) -> None:
-    recipe, answered = network.recipe, shots.answered
-    from_h, from_u, peephole = (p.detach().numpy() for p in network.episodic.tree.parameters())
+    answered = shots.answered
+    from_h, from_u, peephole = (p.detach().numpy() for p in episodic.tree.parameters())
     trees: dict[str, EpisodicMemory] = defaultdict(
         lambda: EpisodicMemory(recipe.leaves, (from_h, from_u, peephole))
     )
@@ -130,21 +135,22 @@ def _replay_players(
 
 
 def _replay_semantic(
-    network: Network,
+    episodic: Episodic,
+    semantic: Semantic,
     answered: np.ndarray,
     matches: list[np.ndarray],
     states: Floats,
     snapshots: Snapshots,
 ) -> None:
-    nodes = torch.cat([network.episodic.tree(part) for part in snapshots.levels.split(_BATCH)])
+    nodes = torch.cat([episodic.tree(part) for part in snapshots.levels.split(_BATCH)])
     batches = zip(
         torch.from_numpy(states).split(_BATCH),
         torch.from_numpy(snapshots.own).split(_BATCH),
         strict=True,
     )
-    recalled = torch.cat([network.episodic(state, nodes[own]) for state, own in batches])
-    notes = network.semantic.writer(recalled).numpy()
-    start = network.semantic.start.detach().numpy()
+    recalled = torch.cat([episodic(state, nodes[own]) for state, own in batches])
+    notes = semantic.writer(recalled).numpy()
+    start = semantic.start.detach().numpy()
     kept, latest = [start], [0]
     for rows in matches:
         slots, played, done = start.copy(), rows[answered[rows]], 0

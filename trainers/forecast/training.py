@@ -21,6 +21,10 @@ CHECKPOINT_VERSION = 1
 _WARM_UP = 0.03
 
 
+def _is_wide(weight: torch.Tensor) -> bool:
+    return weight.ndim == 2 and min(weight.shape) > 100
+
+
 @dataclass
 class Training:
     """One run over the rows `chosen`. The other rows only fill the memories."""
@@ -100,14 +104,16 @@ class Training:
 
     def _optimisers(self) -> list[torch.optim.Optimizer]:
         if self.recipe.side:
-            modules = [self.network, self.judge] if self.judge else [self.network]
+            modules: list[torch.nn.Module] = (
+                [self.network, self.judge] if self.judge else [self.network]
+            )
             return [
                 torch.optim.Adam(m.parameters(), betas=(0.5, 0.999), fused=True) for m in modules
             ]
         # Muon's orthogonal steps train the wide layers in a fraction of Adam's epochs.
-        wide, rest = [], []
-        for weight in self.network.parameters():
-            (wide if weight.ndim == 2 and min(weight.shape) > 100 else rest).append(weight)
+        weights = list(self.network.parameters())
+        wide = [weight for weight in weights if _is_wide(weight)]
+        rest = [weight for weight in weights if not _is_wide(weight)]
         optimisers = [torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.05, fused=True)]
         if wide:
             muon = torch.optim.Muon(
