@@ -21,7 +21,7 @@ Weight = Annotated[float, Meta(gt=0, le=1000)]
 
 # What labels tend to call each joint, for drafting a map.
 _HINTS = {
-    "head": "head|hd|temp|ear|skull",
+    "head": "head|hd|temp|^.?ear|skull",
     "shoulder": "sho|shld|acr|^ac$",
     "elbow": "elb|epic|^el$|^[lm]e$",
     "wrist": "wr|styl|^[lm]w$",

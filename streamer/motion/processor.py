@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from streamer.contracts import Processor
+from streamer.court import Hand
 from streamer.errors import StreamerError
 from streamer.inference import SHIPPED
 from streamer.messages.base import Message
@@ -12,13 +13,13 @@ from streamer.messages.motion import Markers, Serve, Skeleton, Stroke, Swing
 from streamer.messages.system import Status
 from streamer.messages.tracking import Lineup
 from streamer.motion import serves
-from streamer.motion.assembly import LOOK_AHEAD, RATE, excerpt, node_speed
+from streamer.motion.assembly import RATE, excerpt, node_speed
 from streamer.motion.features import SWING_CONTACT, SWING_SAMPLES, face_forward, poses_at
 from streamer.motion.graph import EDGES, LEFT_WRIST, NODES, RACKET_HANDLE, SPINE
 from streamer.motion.marker_sets import Rig, load_set, recognise
 from streamer.motion.roster import Identity, Roster, on_court
 from streamer.motion.settings import MotionSettings
-from streamer.motion.strokes import Found, Spotter, StrokeModel
+from streamer.motion.strokes import REFRACTORY, Found, Spotter, StrokeModel
 from streamer.motion.subject import Subject
 
 # In view at once. Those who have left make room.
@@ -62,7 +63,8 @@ class Motion(Processor):
             return self._restart(message)
         count = subject.count
         if (
-            subject.has_peak(count - LOOK_AHEAD)
+            subject.peaks.ready(count)
+            or (subject.early_peaks and subject.early_peaks.ready(count))
             or count > subject.next_skeleton
             or (subject.waiting and count > subject.waiting[0].sample + _FOLLOW_THROUGH)
         ):
@@ -78,7 +80,7 @@ class Motion(Processor):
         first = Markers(time=0, names=("",), parts=(memoryview(bytes(12)),))
         subject = Subject(first, Rig("", np.ones((len(NODES), 1))), [], self._new_spotter())
         subject.take(first)
-        subject.has_peak(1)
+        subject.peaks.ready(RATE)
         node_speed(subject.ring, LEFT_WRIST, 0, 1)
         face_forward(subject.ring, False, 0)
         self.stroke_model.chances(poses_at(subject.ring, 0, 1, 1.0), "right")
@@ -124,7 +126,11 @@ class Motion(Processor):
         self.subjects[key].take(message)
 
     def _publish(self, subject: Subject, now: float) -> Iterator[Message]:
-        yield from self._strokes(subject, subject.count - LOOK_AHEAD, now)
+        for sample, hand in subject.early_peaks.take(subject.count) if subject.early_peaks else ():
+            who = self._identify(subject, sample)
+            if subject.spotter.is_serve(subject.ring, sample, subject.count, hand, who.hand):
+                yield from self._serve(subject, sample, hand, who, now)
+        yield from self._strokes(subject, now)
         while subject.waiting and subject.count > subject.waiting[0].sample + _FOLLOW_THROUGH:
             yield self._swing(subject, subject.waiting.pop(0), now)
         if subject.count > subject.next_skeleton:
@@ -133,15 +139,16 @@ class Motion(Processor):
 
     def _flush(self, subject: Subject) -> Iterator[Message]:
         now = subject.origin + subject.elapsed
-        yield from self._strokes(subject, subject.count, now)
+        subject.peaks.delay = 0
+        yield from self._strokes(subject, now)
         for found in subject.waiting:
             yield self._swing(subject, found, now)
 
     def _identify(self, subject: Subject, sample: int) -> Identity:
         return self.roster.identify(subject.name, subject.nodes_at(sample)[SPINE])
 
-    def _strokes(self, subject: Subject, stop: int, now: float) -> Iterator[Message]:
-        for sample, hand in subject.peaks(stop):
+    def _strokes(self, subject: Subject, now: float) -> Iterator[Message]:
+        for sample, hand in subject.peaks.take(subject.count):
             who = self._identify(subject, sample)
             found = subject.spotter.judge(subject.ring, sample, subject.count, hand, who.hand)
             if found is None:
@@ -158,24 +165,29 @@ class Motion(Processor):
                 sensor="mocap",
             )
             if found.kind == "serve":
-                yield self._serve(subject, found, who, now)
+                yield from self._serve(subject, sample, hand, who, now)
 
-    def _serve(self, subject: Subject, found: Found, who: Identity, now: float) -> Serve:
-        samples = np.arange(found.sample - serves.HISTORY, subject.count)
+    def _serve(
+        self, subject: Subject, sample: int, hand: Hand, who: Identity, now: float
+    ) -> Iterator[Serve]:
+        if sample < subject.last_serve + REFRACTORY:
+            return
+        subject.last_serve = sample
+        samples = np.arange(sample - serves.HISTORY, subject.count)
         rows = excerpt(subject.ring, samples, subject.count)
-        nodes = face_forward(rows, found.hand == "left", serves.HISTORY)
+        nodes = face_forward(rows, hand == "left", serves.HISTORY)
         model, prediction = self.serve_model, serves.Prediction()
         if model and rows.shape[1] > len(NODES):
             markers = on_court(rows[:, len(NODES) :, :3], self.settings.lab)
             from_far_end = self.settings.lab is not None and who.side == "far"
-            prediction = model.predict(markers, serves.HISTORY, found.hand, from_far_end)
-        return Serve(
+            prediction = model.predict(markers, serves.HISTORY, hand, from_far_end)
+        yield Serve(
             time=now,
             source=subject.source,
-            contact_time=subject.time_of(found.sample),
+            contact_time=subject.time_of(sample),
             player=who.player,
             side=who.side,
-            hand=found.hand,
+            hand=hand,
             **serves.measure(nodes, serves.HISTORY)._asdict(),
             **prediction._asdict(),
             simulated=bool(model and model.simulated and any(prediction)),

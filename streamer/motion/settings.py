@@ -39,7 +39,7 @@ class MotionSettings(Settings, kw_only=True, frozen=True):
     # A model from `streamer-train strokes`, in place of the shipped one.
     stroke_model: Path | None = None
     # How sure the model must be that a swing is a stroke.
-    threshold: Annotated[float, Meta(gt=0, lt=1)] = 0.35
+    threshold: Annotated[float, Meta(gt=0, lt=1)] = 0.45
     # A swing below this share of the player's recent speed for its kind is a rehearsal, not a
     # stroke. With 0, every swing counts.
     rehearsal: Annotated[float, Meta(ge=0, lt=1)] = 0.55

@@ -92,6 +92,15 @@ class Spotter:
         self.lean = FIRST_LEAN
         self.quiet_until = 0
 
+    def is_serve(
+        self, ring: np.ndarray, sample: int, count: int, hand: Hand, known: Hand | None
+    ) -> bool:
+        """A first look at a peak, which leaves `judge` free to differ."""
+        if known not in (None, hand):
+            return False
+        chances = self.model.chances(poses_at(ring, sample, count, 1.0), hand)
+        return chances[KINDS.index("serve")] > max(self.settings.threshold, 0.5)
+
     def judge(
         self, ring: np.ndarray, sample: int, count: int, hand: Hand, known: Hand | None
     ) -> Found | None:

@@ -7,15 +7,39 @@ import numpy as np
 from streamer.court import Hand
 from streamer.errors import StreamerError
 from streamer.messages.motion import Markers
-from streamer.motion.assembly import RATE, advance, new_assembly, next_peak
+from streamer.motion.assembly import LOOK_AHEAD, RATE, advance, new_assembly, next_peak
 from streamer.motion.graph import NODES
 from streamer.motion.marker_sets import Rig
 from streamer.motion.strokes import Found, Spotter
 
 RING = 4 * RATE
+EARLY_LOOK_AHEAD = 18
 # A longer leap in time, either way, starts a new stream.
 LEAP = 1.0
 _HANDS: tuple[Hand, Hand] = ("left", "right")
+
+
+class Peaks:
+    """Hands out each wrist-speed peak in a ring once, when `delay` samples have followed it."""
+
+    def __init__(self, ring: np.ndarray, delay: int) -> None:
+        self.ring = ring
+        self.delay = delay
+        self._cursor = 0
+
+    def ready(self, count: int) -> bool:
+        stop = count - self.delay
+        if self._cursor >= 2 * stop:
+            return False
+        code = next_peak(self.ring, self._cursor, stop, count)
+        self._cursor = 2 * stop if code < 0 else code
+        return code >= 0
+
+    def take(self, count: int) -> Iterator[tuple[int, Hand]]:
+        while self.ready(count):
+            sample, right = divmod(self._cursor, 2)
+            self._cursor += 1
+            yield sample, _HANDS[right]
 
 
 class Subject:
@@ -32,8 +56,11 @@ class Subject:
         self.next_skeleton = 0
         self.state = new_assembly(np.vstack([rig.weights, np.eye(len(self.names))[extra]]), RING)
         self.ring = self.state.ring
+        self.peaks = Peaks(self.ring, LOOK_AHEAD)
+        # A prediction must beat the ball, so it does not wait for the whole stroke.
+        self.early_peaks = Peaks(self.ring, EARLY_LOOK_AHEAD) if extra else None
+        self.last_serve = -RING
         self._frame = self.state.frame.data.cast("B")
-        self._cursor = 0
 
     def is_at(self, time: float) -> bool:
         return abs(time - self.origin - self.elapsed) < LEAP
@@ -59,20 +86,6 @@ class Subject:
         self.elapsed = elapsed
         self.count = advance(elapsed, *self.state)
         return True
-
-    def has_peak(self, stop: int) -> bool:
-        """Whether a peak not yet handed out lies before sample `stop`."""
-        if self._cursor >= 2 * stop:
-            return False
-        code = next_peak(self.ring, self._cursor, stop, self.count)
-        self._cursor = 2 * stop if code < 0 else code
-        return code >= 0
-
-    def peaks(self, stop: int) -> Iterator[tuple[int, Hand]]:
-        while self.has_peak(stop):
-            sample, right = divmod(self._cursor, 2)
-            self._cursor += 1
-            yield sample, _HANDS[right]
 
     def nodes_at(self, sample: int) -> np.ndarray:
         return self.ring[sample % RING, : len(NODES), :3]

@@ -23,7 +23,7 @@ from trainers.strokes.scoring import frames, outputs_of
 
 SERVERS = 60
 EACH = 20
-CUT_OFFS = (-0.5, -0.2, -0.1, -0.05, 0.0, 0.2)
+CUT_OFFS = (-0.5, -0.2, -0.1, 0.0)
 
 
 def command(
@@ -39,6 +39,7 @@ def command(
     landing = validation.judge_landings(arrays, folds, preset)
     assert landing
 
+    unmeasured = arrays._replace(landings=np.full_like(arrays.landings, np.nan))
     by_cut_off = {preset.window.cut_off: outcome}
     for cut_off in CUT_OFFS:
         _, cut = arrays_of(examples, msgspec.structs.replace(preset.window, cut_off=cut_off))
@@ -61,6 +62,9 @@ def command(
         "simulated": True,
         "held_out_serves": int(np.sum(folds == 0)),
         "outcome": outcome.scores,
+        "outcome_without_landing_labels": validation.judge_outcomes(
+            unmeasured, folds, preset
+        ).scores,
         "landing": landing.scores,
         "accuracy_by_cut_off": {
             f"{cut_off:+.2f} s": {name: s["accuracy"] for name, s in verdict.scores.items()}
@@ -90,5 +94,6 @@ def _streamed(motion: Motion, played: list[SimulatedServe]) -> dict[str, Any]:
         "serves": len(played),
         "accuracy": round(right / len(played), 3),
         **validation.landing_scores(np.array(misses)),
+        "median_seconds_before_bounce": round(float(np.median(leads)), 3),
         "least_seconds_before_bounce": round(min(leads), 3),
     }

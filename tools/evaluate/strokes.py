@@ -25,7 +25,6 @@ from trainers.strokes.trials import mirrored, occluded, resampled
 from trainers.strokes.validation import held_out
 
 FOLDS = 4
-BASELINE_STEPS = 600
 TRIALS: dict[str, Callable[[Take], Take]] = {
     "occluded": occluded,
     "mirrored": mirrored,
@@ -73,7 +72,7 @@ def _evaluate(drills: list[Drill], steps: int) -> dict[str, Any]:
             for name, alter in TRIALS.items()
         }
     if len(folds) > 1:
-        baseline = held_out(drills, folds, DEFAULTS, variant="logistic", steps=BASELINE_STEPS)
+        baseline = held_out(drills, folds, DEFAULTS, variant="logistic", steps=steps)
         scored = {drill.path for _, drill in pairs}
         report["logistic_regression"] = scores(
             [Result(drill, spot(m, drill.take)) for m, drill in baseline if drill.path in scored]

@@ -55,7 +55,7 @@ def example_of(
     peak = int(moved.max(axis=1).argmax()) + 3 if len(moved) else 0
     start = max(peak - HISTORY, 0)
     return Example(
-        server=server,
+        server=server.casefold(),
         names=tuple(names),
         markers=markers[start : peak + HISTORY // 2].copy(),
         peak=peak - start,

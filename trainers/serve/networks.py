@@ -19,8 +19,9 @@ class Preset(NamedTuple):
     lstm_layers: int
     lstm_units: int
     dense: int
-    # Each frame is first reduced to this many whitened principal components, if any.
-    components: int
+    # Each frame is first reduced to a few features by ridge regression on the labels. On raw
+    # markers, the BiLSTM learns the training serves by heart.
+    projected: bool
     # The weight of the squared last layer in the classifier's loss.
     penalty: float
     filters: tuple[int, int, int]
@@ -36,7 +37,7 @@ PRESETS = {
         lstm_layers=1,
         lstm_units=32,
         dense=32,
-        components=64,
+        projected=True,
         penalty=1e-3,
         filters=(8, 16, 16),
         batch=32,
@@ -48,7 +49,7 @@ PRESETS = {
         lstm_layers=5,
         lstm_units=256,
         dense=128,
-        components=0,
+        projected=False,
         penalty=0.7,
         filters=(32, 64, 128),
         batch=8,
@@ -59,29 +60,28 @@ PRESETS = {
 
 
 class Standardise(nn.Module):
-    """Removes the training serves' mean motion."""
+    """Removes the training serves' mean motion, and each marker's mean place in the window.
+
+    That place mostly tells the server's build and where the marker was stuck.
+    """
 
     def __init__(self, windows: Tensor) -> None:
         super().__init__()
+        windows = windows - windows.mean(dim=1, keepdim=True)
         self.register_buffer("mean", windows.mean(dim=0))
         self.register_buffer("scale", 1 / (windows - self.mean).std().clamp(min=1e-3))
 
     def forward(self, windows: Tensor) -> Tensor:
-        return (windows - self.mean) * self.scale
+        return (windows - windows.mean(dim=1, keepdim=True) - self.mean) * self.scale
 
 
 class OutcomeNetwork(nn.Module):
-    def __init__(self, preset: Preset, windows: Tensor) -> None:
-        """`windows` are the standardised training serves."""
+    def __init__(self, preset: Preset, windows: Tensor, basis: Tensor | None = None) -> None:
+        """`basis` is [frame, coordinate, feature]: a fixed projection of each frame."""
         super().__init__()
-        frames = windows.flatten(2).flatten(0, 1)
-        basis = torch.eye(frames.shape[1])
-        if preset.components:
-            variances, directions = torch.linalg.eigh(frames.T @ frames / len(frames))
-            basis = (directions / (variances + 1e-2).sqrt())[:, -preset.components :]
         self.register_buffer("basis", basis)
         self.lstm = nn.LSTM(
-            basis.shape[1],
+            windows[0, 0].numel() if basis is None else basis.shape[2],
             preset.lstm_units,
             preset.lstm_layers,
             batch_first=True,
@@ -98,7 +98,10 @@ class OutcomeNetwork(nn.Module):
         self.last = nn.Linear(preset.dense, len(OUTCOMES))
 
     def forward(self, windows: Tensor) -> Tensor:
-        _, (final, _) = self.lstm(windows.flatten(2) @ self.basis)
+        frames = windows.flatten(2)
+        if self.basis is not None:
+            frames = (frames.transpose(0, 1) @ self.basis).transpose(0, 1)
+        _, (final, _) = self.lstm(frames)
         return self.last(self.dense(torch.cat([final[-2], final[-1]], dim=1)))
 
 
@@ -134,6 +137,26 @@ class Affine(nn.Module):
 
     def forward(self, windows: Tensor) -> Tensor:
         return windows.flatten(1) @ self.weights + self.bias
+
+
+class Quadratic(nn.Module):
+    """Each class's log density, as a Gaussian fitted to its `features`."""
+
+    def __init__(self, features: Tensor, outcomes: Tensor) -> None:
+        super().__init__()
+        # One made-up serve of each class, spread like all serves, steadies a rare class.
+        spread = features.T.cov() + 1e-4 * torch.eye(features.shape[1])
+        counts = outcomes.sum(dim=0) + 1
+        means = (outcomes.T @ features + features.mean(dim=0)) / counts[:, None]
+        apart = (features - means[:, None]) * outcomes.T[:, :, None]
+        covariances = (apart.mT @ apart + spread) / counts[:, None, None]
+        self.register_buffer("means", means[:, None])
+        self.register_buffer("precisions", covariances.inverse())
+        self.register_buffer("offsets", counts.log() - covariances.logdet() / 2)
+
+    def forward(self, features: Tensor) -> Tensor:
+        apart = features - self.means
+        return self.offsets - ((apart @ self.precisions) * apart).sum(dim=2).T / 2
 
 
 class Predictor(nn.Module):

@@ -115,17 +115,19 @@ def _held_out(
     fitters: Mapping[str, fit.Fitter],
 ) -> dict[str, np.ndarray]:
     torch.set_num_threads(1)
-    guesses = {name: np.zeros(targets.shape) for name in fitters}
+    guesses: dict[str, list[torch.Tensor]] = {name: [] for name in fitters}
+    order = []
     raw = torch.from_numpy(serves.windows)
     for fold in np.unique(folds[folds >= 0]):
         held = folds == fold
+        order.append(np.flatnonzero(held))
         windows = Standardise(raw[~held])(raw)
         for name, fitter in fitters.items():
             model = fitter(windows[~held], targets[~held], preset)
             with torch.no_grad():
-                batches = windows[held].split(preset.batch)
-                guesses[name][held] = torch.cat([model(batch) for batch in batches]).numpy()
-    return {name: guess[folds >= 0] for name, guess in guesses.items()}
+                guesses[name] += map(model, windows[held].split(preset.batch))
+    rows = np.concatenate(order).argsort()
+    return {name: torch.cat(guess).numpy()[rows] for name, guess in guesses.items()}
 
 
 def _accuracy(right: np.ndarray) -> dict[str, Any]:

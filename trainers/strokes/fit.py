@@ -20,8 +20,10 @@ from trainers.strokes.network import StrokeNetwork
 Variant = Literal["plain", "fuzzy", "logistic"]
 
 STEPS = 2000
+# Logistic regression has converged by then.
+LOGISTIC_STEPS = 600
 BATCH = 64
-DEFAULT_VARIANT: Variant = "fuzzy"
+DEFAULT_VARIANT: Variant = "plain"
 KNOT_PERCENTILES = (10, 35, 65, 90)
 CREDITS = {
     "bvh": "Tennis-MoCap (Pulgarin-Giraldo et al. 2017, doi:10.1007/978-3-319-52277-7_38), "
@@ -39,6 +41,7 @@ def fit(
     seed: int = 0,
     scores: dict[str, Any] | None = None,
 ) -> None:
+    steps = min(steps, LOGISTIC_STEPS) if variant == "logistic" else steps
     torch.manual_seed(seed)
     torch.set_num_threads(1)
     random = np.random.default_rng(seed)

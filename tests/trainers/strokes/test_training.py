@@ -43,16 +43,15 @@ def test_a_trained_model_spots_the_strokes_of_a_player_it_never_saw(drills):
 
 
 def test_the_command_writes_a_model_that_the_worker_loads(folder, tmp_path):
-    command(folder, tmp_path, variant="plain", steps=10, folds=0)
+    command(folder, tmp_path, variant="fuzzy", steps=10, folds=0)
     card = read_card(tmp_path / "strokes.onnx", "strokes")
-    assert (card.settings["knots"], len(card.settings["players"])) == ([], 3)
+    assert (len(card.settings["knots"]), len(card.settings["players"])) == (15, 3)
     Motion(MotionSettings(stroke_model=tmp_path / "strokes.onnx")).warm_up()
 
 
 def test_players_new_to_the_shipped_model_are_scored_on_it(folder, capsys, monkeypatch):
-    monkeypatch.setattr(evaluation, "BASELINE_STEPS", 10)
     monkeypatch.setattr(evaluation, "IDLE_TAKES", 5)
-    evaluation.command(folder, as_json=True)
+    evaluation.command(folder, as_json=True, steps=10)
     report = json.loads(capsys.readouterr().out)
     assert report["model"].startswith("shipped, on the 3 players")
     assert report["held_out"]["event_f1"] > report["logistic_regression"]["event_f1"]
