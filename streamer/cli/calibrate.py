@@ -1,7 +1,9 @@
 """`streamer calibrate`."""
 
 import asyncio
+import signal
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -11,11 +13,13 @@ from msgspec.structs import replace
 from streamer.config import Config, load_config
 from streamer.court import LANDMARKS
 from streamer.errors import StreamerError
-from streamer.messages.steering import Dynamics, HeadCalibration, HeadMode, HeadState
+from streamer.messages.steering import Dynamics, HeadCalibration, HeadMode, HeadState, Mount
 from streamer.simulation.head.service import SimulatedHead
 from streamer.steering.aiming import TOUR, fit_mount
+from streamer.steering.controller import limits_of
 from streamer.steering.drivers.service import connected, next_state
 from streamer.steering.geometry import Angles, configured_mount, sight, to_head
+from streamer.steering.profiles import profile_of
 from streamer.steering.settings import HeadSettings
 from streamer.steering.timing import measure
 from streamer.storage import state
@@ -56,6 +60,8 @@ def command(
                 f"with pitch {mount.pitch:.1f}° and roll {mount.roll:.1f}°. "
                 f"Residual: {residual:.2f}°."
             )
+            if hidden := _out_of_reach(head, mount):
+                typer.echo(f"Warning: its limits keep it from {', '.join(hidden)}.")
             typer.echo(f"Saved in {state.save(config.state, found)}")
         if timing:
             if not head.simulated:
@@ -78,6 +84,17 @@ def _chosen(config: Config, name: str | None) -> list[HeadSettings]:
     if name is not None and name not in (names := [head.name for head in heads]):
         raise StreamerError(f"there is no head {name!r} to calibrate; choose {', '.join(names)}")
     return [head for head in heads if name in (None, head.name)]
+
+
+def _out_of_reach(head: HeadSettings, mount: Mount) -> list[str]:
+    """A head that is mounted high and close often cannot tilt down to the nearer baseline."""
+    (left, right), (down, up), _ = limits_of(head, profile_of(head))
+    angles = {name: to_head(mount, *sight(mount.position, *LANDMARKS[name])) for name in TOUR}
+    return [
+        name
+        for name, (pan, tilt) in angles.items()
+        if not (left < pan < right and down < tilt < up)
+    ]
 
 
 def _marks(head: HeadSettings) -> dict[str, Angles]:
@@ -108,14 +125,17 @@ async def _simulated_marks(head: HeadSettings) -> dict[str, Angles]:
     assert mount
     async with SimulatedHead(head).serving() as simulated:
         for landmark in TOUR:
-            angles = to_head(mount, *sight(mount.position, *LANDMARKS[landmark], 0.0))
+            angles = to_head(mount, *sight(mount.position, *LANDMARKS[landmark]))
             if simulated.aim(*angles):
                 marks[landmark] = await _position(head)
     return marks
 
 
 async def _measure(head: HeadSettings) -> Dynamics:
-    if not head.simulated:
-        return await measure(head)
-    async with SimulatedHead(head).serving():
-        return await measure(head)
+    # SIGTERM must unwind as Ctrl-C does, which stops the head.
+    before = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        async with SimulatedHead(head).serving() if head.simulated else nullcontext():
+            return await measure(head)
+    finally:
+        signal.signal(signal.SIGTERM, before)

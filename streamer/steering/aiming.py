@@ -61,7 +61,7 @@ def _misses(values: np.ndarray, marks: Mapping[str, Angles]) -> np.ndarray:
     """For each mark, the aimed direction less the landmark's, which is in degrees when small."""
     mount = _mount(values)
     aimed = [direction_of(*to_court(mount, *angles)) for angles in marks.values()]
-    true = [direction_of(*sight(mount.position, *LANDMARKS[name], 0.0)) for name in marks]
+    true = [direction_of(*sight(mount.position, *LANDMARKS[name])) for name in marks]
     return np.degrees(np.subtract(aimed, true)).ravel()
 
 

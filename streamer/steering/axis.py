@@ -7,6 +7,7 @@ from math import copysign, inf
 import numpy as np
 
 from streamer.steering.geometry import clamp
+from streamer.steering.planner import best_step
 
 # Seconds by which a command may bite late, through retries and the driver's watchdog.
 SLACK = 1.0
@@ -20,13 +21,9 @@ class Axis:
     def __init__(
         self, speeds: Sequence[float], delay: float, acceleration: float, limits: Sequence[float]
     ) -> None:
-        # Imported here, so that a run with only virtual heads does not wait for Numba.
-        from streamer.steering.planner import best_step
-
-        self._best_step = best_step
         self._speeds = np.array([*(-speed for speed in reversed(speeds)), 0.0, *speeds])
         self._rest = len(speeds)
-        self.delay, self.acceleration = delay, acceleration
+        self.delay, self.acceleration = delay, float(acceleration)
         self.low, self.high = limits
         self.step = 0
         # As of the last report.
@@ -86,7 +83,7 @@ class Axis:
             max(min(distances), self.low + coast - position),
             min(max(distances), self.high - coast - position),
         )
-        index = self._best_step(
+        index = best_step(
             self._speeds,
             self._rest + self.step,
             speed,

@@ -34,7 +34,7 @@ def direction_of(pan: float, tilt: float) -> Point:
     return cos(tilt) * cos(pan), -cos(tilt) * sin(pan), sin(tilt)
 
 
-def sight(position: Point, x: float, y: float, z: float) -> Angles:
+def sight(position: Point, x: float, y: float, z: float = 0.0) -> Angles:
     """The court's pan and tilt from a position to a point."""
     return angles_of(x - position[0], y - position[1], z - position[2])
 

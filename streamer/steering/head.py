@@ -204,7 +204,8 @@ class Head:
     def pose(self) -> tuple[float, float, float] | None:
         """The court's pan and tilt, and the zoom, that the head has now."""
         if self.controller is None:
-            return self.camera and (self.camera.pan, self.camera.tilt, self.camera.zoom)
+            camera = self.camera
+            return (camera.pan, camera.tilt, camera.zoom) if camera else None
         if self.mount and (state := self.controller.state):
             return *to_court(self.mount, state.pan, state.tilt), state.zoom
         return None

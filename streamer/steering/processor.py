@@ -26,6 +26,7 @@ from streamer.steering.director import still
 from streamer.steering.guide import Guide
 from streamer.steering.head import Head
 from streamer.steering.mixer import Mixer
+from streamer.steering.players import Player
 from streamer.steering.settings import HeadSettings, SteeringSettings
 from streamer.steering.situation import Situation
 
@@ -152,6 +153,10 @@ class Steering(Processor):
         return self._slot if working else IDLE_PERIOD
 
     def warm_up(self) -> None:
+        player = Player(0.0)
+        for time in 0.0, 0.1:
+            player.see(time, 0.0, 0.0, (1.0, 1.0))
+        player.at(0.2)
         for head in self._real:
             if controller := head.controller:
                 controller.report(HeadState(time=0.0, head=head.name, pan=0.0, tilt=0.0, zoom=1.0))

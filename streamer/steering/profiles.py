@@ -20,6 +20,8 @@ SHIPPED = Path(__file__).with_name("profiles.toml")
 ASPECT = 16 / 9
 # Percent of the travel a second squared. No maker gives it.
 ZOOM_ACCELERATION = 400.0
+# Seconds that a motor loses by easing into a new speed. A measured delay includes them.
+EASING = 0.015
 
 
 class Profile(Settings, kw_only=True, frozen=True):
@@ -110,7 +112,7 @@ def _add_tables(path: Path, tables: dict[str, dict[str, Any]]) -> None:
 def nominal_dynamics(head: HeadSettings, profile: Profile) -> Dynamics:
     """How the head should move, by the config and its profile."""
     return Dynamics(
-        delay=head.delay,
+        delay=round(head.delay + EASING, 3),
         acceleration=head.acceleration,
         pan_speeds=profile.pan_speeds,
         tilt_speeds=profile.tilt_speeds,

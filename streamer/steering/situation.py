@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from math import copysign, dist, hypot, inf, sqrt
-from typing import NamedTuple
 
 from streamer.court import HALF_LENGTH, SIDES, Side, opposite
 from streamer.messages.forecast import Flight, Forecast, Spot
@@ -14,6 +13,7 @@ from streamer.messages.vision import Person, Track
 from streamer.steering.geometry import clamp
 from streamer.steering.players import Goal, Player
 from streamer.steering.settings import SteeringSettings
+from streamer.steering.zones import Zone, spread_of, zone_of
 
 # Standard deviations, in metres, of a position from a camera and from a feed, along the court
 # and across it, and of one from a hit.
@@ -33,15 +33,6 @@ LATE_HIT = 1.0
 # Metres a second across the court that are no longer a walk.
 RUNNING = 2.0
 BASE = HALF_LENGTH + 0.6
-
-
-class Zone(NamedTuple):
-    """A patch of the ground."""
-
-    x: float
-    y: float
-    sigma_x: float
-    sigma_y: float
 
 
 @dataclass(slots=True)
@@ -156,7 +147,7 @@ class Situation:
         """Take a foretold contact. False if it has passed, or better is known already."""
         spot, shot, known = news.contact, (news.point, news.strike), self.contact
         if (
-            not (spot and _zone(spot))
+            not (spot and zone_of(spot))
             or not self.now < news.time + spot.eta < self.now + 2 * RALLY_TIMEOUT
         ):
             return False
@@ -173,7 +164,7 @@ class Situation:
         lasting = FOLLOW_THROUGH + min(spot.sigma_eta, 0.5)
         self.contact = Contact(time, lasting, news.side, spot.sigma_y, shot, type(news))
         self.turn, self._foretold = news.side, news.time
-        self.landing = (news.landing and _zone(news.landing)) or self.reply
+        self.landing = (news.landing and zone_of(news.landing)) or self.reply
         self._heard(time - self.now)
         return True
 
@@ -198,7 +189,7 @@ class Situation:
     def expect_reply(self, forecast: Forecast) -> None:
         """The hitter waits for the reply, leaning to where the heat map says that it will go."""
         hitter = opposite(forecast.side)
-        self.reply = _spread(forecast.heatmap, hitter)
+        self.reply = spread_of(forecast.heatmap, hitter)
         if forecast.landing is None:
             self.landing = self.reply
         if self.reply and (goal := self.players[hitter].goal):
@@ -246,27 +237,3 @@ class Situation:
             player.head_for(None, self.now)
             if self.now - player.seen > self.settings.lost_after:
                 self.players[side] = Player(-BASE if side == "near" else BASE)
-
-
-def _zone(spot: Spot) -> Zone | None:
-    """None if its doubts are absurd."""
-    if all(0 <= sigma < 100 for sigma in (spot.sigma_x, spot.sigma_y, spot.sigma_eta)):
-        return Zone(spot.x, spot.y, spot.sigma_x, spot.sigma_y)
-    return None
-
-
-def _spread(heatmap: list[list[float]], side: Side) -> Zone | None:
-    """The mean and standard deviations of a heat map that lies at the given end."""
-    rows = [sum(row) for row in heatmap]
-    if not (0.9 < sum(rows) < 1.1 and min(rows) >= 0):
-        return None
-    depth, sigma_x = _moments(rows)
-    across, sigma_y = _moments([sum(column) for column in zip(*heatmap, strict=False)])
-    return Zone(-depth if side == "near" else depth, across - 6, sigma_x, sigma_y)
-
-
-def _moments(cells: list[float]) -> tuple[float, float]:
-    total = sum(cells)
-    mean = sum(share * (cell + 0.5) for cell, share in enumerate(cells)) / total
-    variance = sum(share * (cell + 0.5 - mean) ** 2 for cell, share in enumerate(cells)) / total
-    return mean, sqrt(max(variance, 0.0))

@@ -44,7 +44,8 @@ async def measure(head: HeadSettings) -> Dynamics:
             pan, tilt, zoom = [await bench.sweep(axis) for axis in range(len(AXES))]
     finally:
         await stop(head)
-    slope, delay = np.polyfit(*np.transpose(pan), 1) if len(pan) > 1 else (0.0, pan[0].lag)
+    speeds, lags = np.transpose(pan)
+    slope, delay = np.polyfit(speeds, lags, 1) if len(pan) > 1 else (0.0, lags[0])
     profile = bench.profile
     return Dynamics(
         delay=round(clamp(float(delay), 0.0, 2.0), 3),

@@ -18,7 +18,7 @@ MOUNT = Mount((-24.0, 6.0, 3.0), 20.0, 2.0, -1.0)
 
 
 def marks_from(mount, names=TOUR):
-    return {name: to_head(mount, *sight(mount.position, *LANDMARKS[name], 0.0)) for name in names}
+    return {name: to_head(mount, *sight(mount.position, *LANDMARKS[name])) for name in names}
 
 
 @given(mounts, st.floats(-179, 179), st.floats(-60, 60))

@@ -1,5 +1,8 @@
 import asyncio
+import subprocess
+import sys
 import threading
+import time
 
 import pytest
 import typer
@@ -83,8 +86,11 @@ def test_a_user_aims_at_landmarks_and_the_head_is_timed(camera, monkeypatch):
 
 
 def test_a_simulated_head_aims_itself(tmp_path):
-    path = configure(tmp_path, "simulated = true\nposition = [25, -3, 4]\nfacing = 170")
-    assert "facing 170.0" in run(path, "--no-timing")
+    path = configure(
+        tmp_path, "simulated = true\nposition = [25, -3, 4]\nfacing = 170\npan_limits = [-90, 40]"
+    )
+    report = run(path, "--no-timing")
+    assert "facing 170.0" in report and "limits keep it from far-left-corner" in report
 
 
 def test_an_unknown_or_stopped_head_is_refused(tmp_path):
@@ -96,3 +102,18 @@ def test_an_unknown_or_stopped_head_is_refused(tmp_path):
     state.save(tmp_path / "state", mode)
     with pytest.raises(StreamerError, match="STOP"):
         run(path)
+
+
+def test_sigterm_in_mid_swing_stops_the_head(camera):
+    path, simulated = camera
+    command = [sys.executable, "-m", "streamer", "calibrate", str(path), "--no-aim"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
+        process.stdin.write(b"y\n")
+        process.stdin.flush()
+        while not simulated.mechanics.pan.wanted:
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.terminate()
+    time.sleep(2 * simulated.head.delay)
+    simulated.pose()
+    assert process.returncode and not simulated.mechanics.pan.wanted

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from streamer.messages.steering import Drive, HeadMode, HeadView
+from streamer.steering import kalman, planner
 from tests.steering.court import Court, aim_at, forecast, standing, track
 
 
@@ -181,3 +182,15 @@ def test_a_real_head_with_no_position_stays_still_and_says_why():
     court.run(2, pacing)
     assert court.of(Drive) == []
     assert "calibrate" in court.steering.status().problem
+
+
+def test_no_kernel_compiles_after_the_warm_up():
+    kernels = kalman.advance, kalman.correct, kalman.foresee, planner.best_step
+    court = Court()
+    court.steering.warm_up()
+    assert all(kernel.signatures for kernel in kernels)
+    court.run(2, pacing)
+    court.command(tally=True)
+    court.send(forecast(court.now, y=4))
+    court.run(2, standing(12, 0))
+    assert all(len(kernel.signatures) == 1 for kernel in kernels)

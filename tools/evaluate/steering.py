@@ -70,8 +70,8 @@ def command(
     clips = _clips(scored, rallies)
     _say_what_is_scored(scored, clips)
     if as_json:
-        crews = {"ours": ours, "reactive": reactive(Setup())}
-        print(json.dumps({name: score(clips, Setup(), crew) for name, crew in crews.items()}))
+        mine, rival = (score(clips, Setup(), crew) for crew in (ours, reactive(Setup())))
+        print(json.dumps({"ours": mine, "reactive": rival}))
         return
 
     @cache

@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+from typing import Any
 
 from streamer.steering.drivers.link import RECONNECT, SILENCE, Clock, Listener, Steps
 from streamer.steering.drivers.visca_session import ViscaSession
@@ -18,7 +19,7 @@ class ViscaLink(asyncio.Protocol, asyncio.DatagramProtocol):
         self.session = ViscaSession(head.name, profile, header=head.protocol == "visca")
         self.confirmed = asyncio.Event()
         self._loop = asyncio.get_running_loop()
-        self._transport: asyncio.BaseTransport | None = None
+        self._transport: Any = None
         self._timer: asyncio.TimerHandle | None = None
         self._closed = asyncio.Event()
         self._connected = self._loop.time()
@@ -44,7 +45,7 @@ class ViscaLink(asyncio.Protocol, asyncio.DatagramProtocol):
     async def run(self) -> None:
         while True:
             try:
-                self._closed = asyncio.Event()
+                self._closed.clear()
                 async with asyncio.timeout(CONNECT_TIMEOUT):
                     await self._connect()
                 await self._closed.wait()
@@ -91,7 +92,7 @@ class ViscaLink(asyncio.Protocol, asyncio.DatagramProtocol):
         if transport and now - max(session.heard, self._connected) > CONNECT_TIMEOUT:
             self._closed.set()
         elif transport:
-            write = getattr(transport, "sendto" if hasattr(transport, "sendto") else "write")
+            write = transport.write if self.head.protocol == "visca-tcp" else transport.sendto
             for data in session.outgoing(now):
                 write(data)
             self._timer = self._loop.call_at(session.next_due(), self._send)

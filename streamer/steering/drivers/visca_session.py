@@ -99,7 +99,7 @@ class ViscaSession:
 
     def _next_command(self, now: float) -> bytes | None:
         """Stops first, pan and tilt's before the zoom's; then whichever has waited longer."""
-        owed = []
+        owed: list[tuple[float, bool, int, bytes]] = []
         for channel, command in self._wanted.items():
             sent = self._sent.get(channel, (b"", -inf))[1]
             moving = command not in STOPS

@@ -1,6 +1,7 @@
 import asyncio
 import logging
 import socket
+import sys
 import time
 from contextlib import asynccontextmanager
 
@@ -128,3 +129,13 @@ async def test_onvif_passwords_are_checked_and_never_logged(monkeypatch, caplog)
             await until(lambda: any("not authorized" in (it.problem or "") for it in port.statuses))
     assert "hunter" not in caplog.text + repr(port.statuses)
     assert "PasswordDigest" not in caplog.text
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="relies on Linux's sorting of datagrams")
+async def test_two_heads_share_a_local_port():
+    local_port = free_port(socket.SOCK_DGRAM)
+    first, second = (head_for("visca", local_port=local_port) for _ in range(2))
+    async with SimulatedHead(first).serving() as turned, SimulatedHead(second).serving():
+        turned.aim(30.0, 0.0)
+        answers = await asyncio.gather(service.probe(first), service.probe(second))
+    assert "pan 30.0" in answers[0] and "pan 0.0" in answers[1]
