@@ -5,6 +5,7 @@ import json
 import re
 import tomllib
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -134,7 +135,7 @@ def _draft(names: Sequence[str], closest: Rig) -> str:
         "[nodes]",
     ]
     for node in (*REQUIRED, *OPTIONAL):
-        known = [names[column] for column in np.flatnonzero(closest.weights[NODES.index(node)])]
+        known = list(compress(names, closest.weights[NODES.index(node)]))
         guesses = known or [name for name in names if _sounds_like(label_key(name), node)]
         labels = list(dict.fromkeys(name.rpartition(":")[2] for name in guesses))
         note = "  # optional" if node in OPTIONAL else ""

@@ -50,8 +50,8 @@ class Motion(Processor):
             load_set(marker_set)
         self.roster = Roster(settings)
         self.subjects: dict[tuple[str, str], Subject] = {}
-        # The labels and the complaint of each subject that fits no marker set.
-        self.refused: dict[tuple[str, str], tuple[tuple[str, ...], str]] = {}
+        # The last frame of each subject that fits no marker set, and the complaint.
+        self.refused: dict[tuple[str, str], tuple[Markers, str]] = {}
 
     def handle(self, message: Message) -> Iterable[Message]:
         if not isinstance(message, Markers):
@@ -86,7 +86,12 @@ class Motion(Processor):
         self.stroke_model.chances(poses_at(subject.ring, 0, 1, 1.0), "right")
 
     def status(self) -> Status:
-        problems = [complaint for _, complaint in self.refused.values()]
+        # A subject that has left is no longer a problem, once another is being followed.
+        problems = [
+            complaint
+            for frame, complaint in self.refused.values()
+            if not self.subjects or any(s.is_at(frame.time) for s in self.subjects.values())
+        ]
         facts: dict[str, float | str] = {}
         for subject in self.subjects.values():
             facts[subject.name or subject.source or "subject"] = subject.rig.name
@@ -101,7 +106,8 @@ class Motion(Processor):
 
     def _restart(self, message: Markers) -> Iterator[Message]:
         key = message.source, message.subject
-        if key in self.refused and self.refused[key][0] == message.names:
+        if key in self.refused and self.refused[key][0].names == message.names:
+            self.refused[key] = message, self.refused[key][1]
             return
         self.refused.pop(key, None)
         spotter = self._new_spotter()
@@ -119,7 +125,7 @@ class Motion(Processor):
             rig = recognise(message.names, self.settings)
         except StreamerError as error:
             complaint = f"{message.subject}: {error}" if message.subject else str(error)
-            self.refused[key] = message.names, complaint
+            self.refused[key] = message, complaint
             raise StreamerError(complaint) from error
         extra = self.serve_model.columns(message.names) if self.serve_model else []
         self.subjects[key] = Subject(message, rig, extra, spotter)

@@ -8,6 +8,7 @@ import numpy as np
 from streamer.court import SIDES, Hand, Side, side_of
 from streamer.messages.tracking import Lineup
 from streamer.motion.settings import LabSettings, MotionSettings, SubjectSettings
+from streamer.names import spelling
 
 
 class Identity(NamedTuple):
@@ -36,8 +37,8 @@ class Roster:
         settings = self.settings
         own = settings.subjects.get(subject) or SubjectSettings()
         players = {side: player for side in SIDES if (player := getattr(self.lineup, side))}
-        ends = {player.name.casefold(): side for side, player in players.items()}
-        listed_end = ends.get((own.player or settings.player or subject).casefold())
+        ends = {spelling(player.name): side for side, player in players.items()}
+        listed_end = ends.get(spelling(own.player or settings.player or subject))
 
         side = own.side
         if side is None and settings.lab and math.isfinite(x := on_court(place, settings.lab)[0]):

@@ -155,13 +155,15 @@ def test_the_lab_gives_the_end_and_places_the_skeleton(rally):
     assert plain[0].nodes[0][0] == pytest.approx(-turned[0].nodes[0][0])
 
 
-def test_markers_that_fit_no_set_are_refused_once_and_stay_in_the_status():
+def test_markers_that_fit_no_set_are_refused_once_and_stay_in_the_status(rally):
     motion = worker()
     frame = Markers(time=0, names=("A",), subject="arm", parts=(memoryview(bytes(12)),))
     with pytest.raises(StreamerError, match=r"arm: .*lacking joints: head"):
         list(motion.handle(frame))
     assert not list(motion.handle(frame))
     assert "fit no marker set" in motion.status().problem
+    list(motion.handle(messages(rally)[500]))
+    assert motion.status().problem is None
 
 
 @pytest.mark.parametrize("parts", [(), (memoryview(bytes(8)),)])

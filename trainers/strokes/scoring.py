@@ -23,7 +23,7 @@ class Result(NamedTuple):
 
     def matches(self) -> list[Stroke]:
         """The strokes that lie at a contact, one for each at most."""
-        nearest = {}
+        nearest: dict[int, Stroke] = {}
         for stroke in self.strokes:
             away = np.abs(self.drill.contacts - stroke.contact_time)
             if away.min(initial=np.inf) <= SAME_STROKE + 1e-9:
