@@ -1,6 +1,7 @@
 """Who a mocap subject is, and where they are on the court."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,10 @@ from streamer.court import SIDES, Hand, Side, side_of
 from streamer.messages.tracking import Lineup
 from streamer.motion.settings import LabSettings, MotionSettings, SubjectSettings
 from streamer.names import spelling
+
+# The same few names are asked for ten times a second.
+_spelling = lru_cache(maxsize=64)(spelling)
+_UNKNOWN = SubjectSettings()
 
 
 class Identity(NamedTuple):
@@ -35,10 +40,10 @@ class Roster:
     def identify(self, subject: str, place: np.ndarray) -> Identity:
         """The subject's own settings come first, then the lineup, then the general settings."""
         settings = self.settings
-        own = settings.subjects.get(subject) or SubjectSettings()
+        own = settings.subjects.get(subject) or _UNKNOWN
         players = {side: player for side in SIDES if (player := getattr(self.lineup, side))}
-        ends = {spelling(player.name): side for side, player in players.items()}
-        listed_end = ends.get(spelling(own.player or settings.player or subject))
+        ends = {_spelling(player.name): side for side, player in players.items()}
+        listed_end = ends.get(_spelling(own.player or settings.player or subject))
 
         side = own.side
         if side is None and settings.lab and math.isfinite(x := on_court(place, settings.lab)[0]):

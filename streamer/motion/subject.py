@@ -67,12 +67,10 @@ class Subject:
 
     def take(self, message: Markers) -> bool:
         """False if the frame belongs to a new stream. A repeated or overtaken one is dropped."""
-        if not (
-            self.is_at(message.time)
-            and (message.names is self.names or message.names == self.names)
-        ):
-            return False
         elapsed = message.time - self.origin
+        same_names = message.names is self.names or message.names == self.names
+        if not same_names or abs(elapsed - self.elapsed) >= LEAP:
+            return False
         if elapsed <= self.elapsed:
             return True
         try:

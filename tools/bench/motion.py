@@ -1,7 +1,6 @@
 """Marker frames to strokes, against the same steps in vectorised NumPy and eager PyTorch."""
 
 import time
-from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
@@ -40,8 +39,9 @@ def run(file: Path | None) -> list[Row]:
 
     def ours() -> None:
         for message in messages:
-            deque(motion.handle(message), maxlen=0)
-        deque(motion.finish(), maxlen=0)
+            for _ in motion.handle(message):
+                pass
+        list(motion.finish())
 
     def theirs() -> None:
         plain = PlainSpotter(messages[0].names, encoder, network)
