@@ -21,6 +21,9 @@ MEMORY = 2.0
 # The seconds until something that has stopped is background. With a court in view the tracker
 # holds the players, so nothing else needs waiting for.
 PATIENCE, PATIENCE_ON_COURT = 60.0, 2.0
+# Shake and light are measured once in this many frames while the picture is as calm as usual, and
+# in every one of this many after either has changed.
+CHECK_PERIOD, RESTLESS_FRAMES = 4, 25
 
 
 class Background:
@@ -32,15 +35,17 @@ class Background:
         self._threshold = float(settings.threshold)
         self._adaptive = settings.background == "adaptive"
         self._patience = PATIENCE
-        self._frames = 0
+        self._frames = self._adrift = 0
+        # The share of segments that are calm as a rule, and the frames left to watch closely.
+        self._usual_calm, self._restless = 1.0, 0
         self._watched = bits.pack(np.ones((self.rows, self.columns), bool))
-        self._light = light.unchanged(self.rows, len(self._watched))
-        self._scratch = cells.scratch(self.rows, len(self._watched), self._scan)
-        self._calm = np.zeros((-(-self.rows // self._scan), len(self._watched)), bool)
+        segments, bands = len(self._watched), -(-self.rows // self._scan)
+        self._verdicts = np.zeros((3, segments, self.rows), np.uint64)
+        self._scratch = cells.scratch(bands, segments)
 
         # The latest sample of each cell, with the camera's shake taken out.
-        self.now = np.empty((3, self.rows, cells.SEGMENT * len(self._watched)), np.uint8)
-        cells.sample_rows((picture, self.step, 0, 0), self.now, 0, 1)
+        self.now = np.empty((3, self.rows, cells.SEGMENT * segments), np.uint8)
+        cells.sample_all((picture, self.step, 0, 0), self.now)
         self.model = np.zeros((6, *self.now.shape[1:]), np.uint8)
         self.model[:3] = self.now
         # Until it is measured, noise is expected at edges.
@@ -48,6 +53,8 @@ class Background:
         self.model[cells.Y_NOISE] = cv2.convertScaleAbs(edges[0], alpha=0.4, beta=4)
         self.model[cells.CHROMA_NOISE] = cv2.addWeighted(edges[1], 0.4, edges[2], 0.4, 4)
         self.shake = Shake(self.model[cells.Y], self.columns, self.step)
+        self._light, calm = light.unchanged(self.rows, segments), np.zeros((bands, segments), bool)
+        self._cells = cells.Cells(self.now, self.model, self._light, 0, self._scan, calm)
 
         self.foreground = np.zeros_like(self._watched)
         self.runs = np.zeros((0, 4), np.int64)
@@ -64,23 +71,19 @@ class Background:
 
     def subtract(self, picture: Picture) -> None:
         self._frames += 1
-        phase = self._frames % self._scan
-        self._cells = cells.Cells(self.now, self.model, self._light, phase, self._scan, self._calm)
-        shake, gain = self.shake, self._light.item(0, 0, 2)
-        if self._adaptive:
-            shake.follow(picture, gain)
-        framing = picture, self.step, shake.dx, shake.dy
-        cells.sample_rows(framing, self.now, phase, self._scan)
-        if self._adaptive:
-            strange = light.fit(self._cells, self.columns, self.step, self.foreground)
-            self.lost = strange > 0.5 or (shake.mismatch > 0.7 and strange > 0.04)
-            if self.lost:
-                self.foreground[:], self.real[:] = 0, False
-                return
-        changed, solid, strong = verdicts = np.zeros((3, *self.foreground.shape), np.uint64)
-        rule, masks = (self._threshold, self._adaptive), (self._visible(), self.foreground)
-        cells.classify(self._cells, framing, *rule, *masks, verdicts, self._scratch)
-
+        self._cells = self._cells._replace(phase=self._frames % self._scan)
+        calm = cells.survey(self._cells, self._framing(picture), self._threshold)
+        self._usual_calm += (calm - self._usual_calm) / min(self._frames, 20)
+        steady = calm > max(self._usual_calm - 0.03, 0.6) and not self.lost and not self._restless
+        if self._adaptive and (not steady or self._frames % CHECK_PERIOD == 0):
+            self._adjust(picture)
+        if self.lost:
+            self.foreground[:], self.real[:] = 0, False
+            return
+        framing, rule = self._framing(picture), (self._threshold, self._adaptive)
+        masks = self._visible(), self.foreground, self._verdicts
+        cells.classify(self._cells, framing, *rule, *masks, self._scratch)
+        changed, solid, strong = self._verdicts
         mask = bits.tidy(changed, solid) if self._adaptive else bits.opened(solid, 1, 1)
         self._find_blobs(mask, strong)
 
@@ -102,6 +105,24 @@ class Background:
         blobs.draw(self.runs, self.real, self.step, self.shake.dx, self.shake.dy, step, mask)
         return mask
 
+    def _framing(self, picture: Picture) -> cells.Framing:
+        return picture, self.step, self.shake.dx, self.shake.dy
+
+    def _adjust(self, picture: Picture) -> None:
+        """Follow the camera's shake and the light, or find that the scene is another."""
+        shake, gain = self.shake, self._light.item(0, 0, 0, 2)
+        moved = shake.follow(picture, gain)
+        if moved:
+            cells.survey(self._cells, self._framing(picture), self._threshold)
+        strange = light.fit(self._cells, self.columns, self.step, self.foreground)
+        # A plain court looks much the same after a knock, except that its edges stay out of place.
+        self._adrift = self._adrift + 1 if shake.mismatch > 0.65 else 0
+        self.lost = strange > (0.02 if self._adrift > 3 else 0.2 if self._adrift else 0.5)
+        if moved or self._adrift or abs(self._light.item(0, 0, 0, 2) - 1) > 0.02:
+            self._restless = RESTLESS_FRAMES
+        elif self._restless:
+            self._restless -= 1
+
     def _visible(self) -> np.ndarray:
         """The watched cells that the camera's shift has not moved out of the picture."""
         dx, dy, step = self.shake.dx, self.shake.dy, self.step
@@ -118,5 +139,7 @@ class Background:
         self.blobs = blobs.measure(self.runs, count)
         blobs.examine(self.runs, self.blobs, mask, strong, self._cells, self.columns)
         self.real = np.empty(count, bool)
-        blobs.sift(self.runs, self.blobs, self._cells, self._adaptive, self.real, mask)
+        blobs.sift(
+            self.runs, self.blobs, self._cells, self.columns, self._adaptive, self.real, mask
+        )
         self.foreground = mask

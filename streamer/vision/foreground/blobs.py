@@ -3,8 +3,9 @@
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from streamer.vision.foreground.bits import FULL
 from streamer.vision.foreground.cells import AGE, QUARTERS, Cells, U, V, Y
-from streamer.vision.kernel import allocating_kernel, kernel
+from streamer.vision.kernel import allocating_kernel, inline_kernel, kernel
 
 # A run's columns: its row, its first cell, the cell after its last, and its blob.
 ROW, START, END, BLOB = range(4)
@@ -21,6 +22,23 @@ MIN_AREA = 12
 u64 = np.uint64
 
 
+@inline_kernel
+def _count(word: int) -> int:
+    """The bits that are set. The compiler knows this loop as one instruction."""
+    count = 0
+    while word:
+        word &= word - u64(1)
+        count += 1
+    return count
+
+
+@inline_kernel
+def _part(run: np.ndarray, segment: int) -> int:
+    """A run's bits within a segment."""
+    low, high = max(run[START] - 64 * segment, 0), min(run[END] - 64 * segment, 64)
+    return (FULL << u64(low)) & (FULL >> u64(64 - high))
+
+
 @kernel
 def _root(runs: np.ndarray, run: int) -> int:
     while runs[run, BLOB] != run:
@@ -33,17 +51,17 @@ def _root(runs: np.ndarray, run: int) -> int:
 def label(bits: np.ndarray) -> tuple[np.ndarray, int]:
     """The runs in reading order, with their 8-connected blobs numbered, and the count of blobs."""
     segments, rows = bits.shape
-    most = 0
-    for word in bits.ravel():
-        starts = word & ~(word << u64(1))
-        while starts:
-            starts &= starts - u64(1)
-            most += 1
+    most, used = 0, np.zeros(rows, u64)
+    for segment in range(segments):
+        words = bits[segment]
+        for row in range(rows):
+            most += _count(words[row] & ~(words[row] << u64(1)))
+            used[row] |= words[row]
     runs = np.empty((most, 4), np.int64)
     count = above = 0
     for row in range(rows):
         first = count
-        for segment in range(segments):
+        for segment in range(segments if used[row] else 0):
             word = bits[segment, row]
             starts, lasts = word & ~(word << u64(1)), word & ~(word >> u64(1))
             while starts:
@@ -100,29 +118,27 @@ def examine(
     for run in range(len(runs)):
         row, start, end, number = runs[run]
         blob, middle = blobs[number], (start + end) // 2
-        sure = 0
-        for x in range(start, end):
-            sure += _is_set(strong, x, row)
-        blob[STRONG_AREA] += sure
         blob[STILL] += (end - start) * (cells.model[AGE, row, middle] > STILL_AGE)
-        inset = min(2, (end - start - 1) // 2)
-        if start >= 2 and row % 2:
-            _outline(blob, cells, start + inset, row, start - 2, row)
-        if end + 1 < columns and row % 2:
-            _outline(blob, cells, end - 1 - inset, row, end + 1, row)
-        if 2 <= row < rows - 2:
-            for x in range(start + start % 2, end, 2):
-                for way in (-1, 1):
-                    if not _is_set(mask, x, row + way) and _is_set(mask, x, row - 2 * way):
-                        _outline(blob, cells, x, row - 2 * way, x, row + 2 * way)
+        # The outline is sampled at every other cell, or every fourth on a large blob.
+        large, inset = blob[AREA] > 400, min(2, (end - start - 1) // 2)
+        if row % (4 if large else 2) == 0:
+            if start >= 2:
+                _outline(blob, cells, start + inset, row, start - 2, row)
+            if end + 1 < columns:
+                _outline(blob, cells, end - 1 - inset, row, end + 1, row)
+        for segment in range(start >> 6, (end + 63) >> 6):
+            own = _part(runs[run], segment)
+            blob[STRONG_AREA] += _count(own & strong[segment, row])
+            own &= FULL // u64(15 if large else 3) if 2 <= row < rows - 2 else u64(0)
+            for way in (-1, 1):
+                edge = own and own & ~mask[segment, row + way] & mask[segment, row - 2 * way]
+                while edge:
+                    x = 64 * segment + np.int64(trailing_zeros(edge))
+                    _outline(blob, cells, x, row - 2 * way, x, row + 2 * way)
+                    edge &= edge - u64(1)
 
 
-@kernel
-def _is_set(bits: np.ndarray, x: int, y: int) -> bool:
-    return (bits[u64(x >> 6), u64(y)] >> u64(x & 63)) & u64(1) != 0
-
-
-@kernel
+@inline_kernel
 def _outline(blob: np.ndarray, cells: Cells, x: int, y: int, outer_x: int, outer_y: int) -> None:
     new = old = 0
     for plane in (Y, U, V):
@@ -136,9 +152,14 @@ def _outline(blob: np.ndarray, cells: Cells, x: int, y: int, outer_x: int, outer
 
 
 @kernel
-def _is_ghost(blob: np.ndarray) -> bool:
+def _is_ghost(blob: np.ndarray, columns: int, rows: int) -> bool:
     """What has left, or a surface that has caught the sun, brings no outline of its own."""
-    needed = 0.4 if 2 * blob[STILL] > blob[AREA] else 0.2
+    still = 2 * blob[STILL] > blob[AREA]
+    # Too little shows of something on its way in or out to judge it by.
+    cut_off = not blob[LEFT] or not blob[TOP] or blob[RIGHT] >= columns or blob[BOTTOM] >= rows
+    if cut_off and not still and blob[OUTLINE] < 30:
+        return False
+    needed = 0.4 if still else 0.2
     return blob[NEW_OUTLINE] < max(needed * blob[OUTLINE], 0.7 * blob[LOST_OUTLINE])
 
 
@@ -147,23 +168,24 @@ def sift(
     runs: np.ndarray,
     blobs: np.ndarray,
     cells: Cells,
+    columns: int,
     heal: bool,
     real: np.ndarray,
     mask: np.ndarray,
 ) -> None:
     """Mark the `real` blobs and clear the rest from `mask`. With `heal`, ghosts turn background."""
-    now, model = cells.now, cells.model
+    now, model, rows = cells.now, cells.model, mask.shape[1]
     for number in range(len(blobs)):
         blob = blobs[number]
         sure = blob[AREA] >= MIN_AREA and blob[STRONG_AREA] >= 0.17 * blob[AREA]
-        real[number] = sure and not (heal and _is_ghost(blob))
+        real[number] = sure and not (heal and _is_ghost(blob, columns, rows))
     for run in range(len(runs)):
         row, start, end, number = runs[run]
         if real[number]:
             continue
-        for x in range(start, end):
-            mask[x >> 6, row] &= ~(u64(1) << u64(x & 63))
-        if heal and _is_ghost(blobs[number]):
+        for segment in range(start >> 6, (end + 63) >> 6):
+            mask[segment, row] &= ~_part(runs[run], segment)
+        if heal and _is_ghost(blobs[number], columns, rows):
             for x in range(start, end):
                 model[AGE, row, x] = 0
                 for plane in (Y, U, V):

@@ -41,8 +41,8 @@ class Cells(NamedTuple):
     calm: np.ndarray
 
 
-def scratch(rows: int, segments: int, scan: int) -> Scratch:
-    flags, queued = np.zeros(SEGMENT, np.uint8), np.zeros((-(-rows // scan), segments), bool)
+def scratch(bands: int, segments: int) -> Scratch:
+    flags, queued = np.zeros(SEGMENT, np.uint8), np.zeros((bands, segments), bool)
     return flags, flags.view(u64), queued, np.zeros(queued.size + 1, np.int64)
 
 
@@ -85,8 +85,8 @@ def sample(framing: Framing, now: np.ndarray, row: int, segment: int) -> None:
 
 
 @kernel
-def sample_rows(framing: Framing, now: np.ndarray, phase: int, scan: int) -> None:
-    for row in range(phase, now.shape[1], scan):
+def sample_all(framing: Framing, now: np.ndarray) -> None:
+    for row in range(now.shape[1]):
         for segment in range(now.shape[2] // SEGMENT):
             sample(framing, now, row, segment)
 
@@ -131,7 +131,7 @@ def _judge(
         model[Y, min(row + 1, now.shape[1] - 1), first:],
     )
     y_noise, chroma_noise = model[Y_NOISE, row, first:], model[CHROMA_NOISE, row, first:]
-    gain, lift, chroma_gain, tint_u, tint_v = light[row // SEGMENT, segment]
+    gain, lift, chroma_gain, tint_u, tint_v = light[0, row // SEGMENT, segment]
     least = f32(threshold)
     if not adaptive:
         for i in range(SEGMENT):
@@ -169,6 +169,20 @@ def _judge(
 
 
 @kernel
+def survey(cells: Cells, framing: Framing, threshold: float) -> float:
+    """Sample the scanned rows and mark their calm segments. Returns the share that are."""
+    (bands, segments), last, count = cells.calm.shape, cells.now.shape[1] - 1, 0
+    for band in range(bands):
+        row = min(band * cells.scan + cells.phase, last)
+        for segment in range(segments):
+            sample(framing, cells.now, row, segment)
+        for segment in range(segments):
+            cells.calm[band, segment] = calm = _is_calm(cells, threshold, row, segment)
+            count += calm
+    return count / cells.calm.size
+
+
+@kernel
 def classify(
     cells: Cells,
     framing: Framing,
@@ -181,7 +195,7 @@ def classify(
 ) -> None:
     """Fill in the verdicts of every tile (a segment by `scan` rows) that holds or adjoins a change.
 
-    The scanned rows must have been sampled. Cells outside the `watched` bits get no verdict.
+    This follows `survey`, and clears its own last verdicts. Only `watched` cells get one.
     """
     flags, flag_words, queued, stack = scratch
     (segments, rows), bands, count = watched.shape, len(queued), 0
@@ -189,8 +203,11 @@ def classify(
         row = min(band * cells.scan + cells.phase, rows - 1)
         for segment in range(segments):
             pairs = previous[segment, row]
-            cells.calm[band, segment] = calm = _is_calm(cells, threshold, row, segment)
-            if watched[segment, row] and not pairs and not calm:
+            if queued[band, segment]:
+                for old in range(band * cells.scan, min((band + 1) * cells.scan, rows)):
+                    for plane in range(3):
+                        verdicts[plane, segment, old] = 0
+            if watched[segment, row] and not pairs and not cells.calm[band, segment]:
                 _judge(cells, threshold, adaptive, row, segment, flags)
                 solid = _pack(flag_words, SOLID) & watched[segment, row]
                 pairs = solid & (solid >> u64(1))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamer.vision.foreground.cells import AGE, QUARTERS, SEGMENT, Y_NOISE, Cells, U, V, Y
+from streamer.vision.foreground.cells import AGE, QUARTERS, SEGMENT, Y_NOISE, Cells, V, Y
 from streamer.vision.kernel import allocating_kernel, inline_kernel
 
 REST = 3
@@ -47,6 +47,14 @@ def _byte(value: float) -> int:
 
 
 @inline_kernel
+def _lighting(light: np.ndarray, plane: int) -> tuple[float, float]:
+    """What the light multiplies a plane by, and adds to it."""
+    if plane == Y:
+        return light[0], light[1]
+    return light[2], f32(128) - f32(128) * light[2] + light[2 + plane]
+
+
+@inline_kernel
 def _learn(
     cells: Cells,
     row: int,
@@ -77,13 +85,9 @@ def _learn(
     else:
         for i in range(SEGMENT):
             ages[i], trust[i], heed[i] = 0, rate, rate
-    gain, lift, chroma_gain, tint_u, tint_v = light[row // SEGMENT, segment]
-    grey = f32(128) - f32(128) * chroma_gain
-    for plane, scale, offset in (
-        (Y, gain, lift),
-        (U, chroma_gain, grey + tint_u),
-        (V, chroma_gain, grey + tint_v),
-    ):
+    for plane in range(3):
+        scale, offset = _lighting(light[0, row // SEGMENT, segment], plane)
+        even_scale, even_offset = _lighting(light[1, row // SEGMENT, segment], plane)
         seen, means, misses = (
             now[plane, row, first:],
             model[plane, row, first:],
@@ -91,8 +95,8 @@ def _learn(
         )
         for i in range(SEGMENT):
             mean = f32(means[i])
-            lit = min(scale * mean + offset, f32(255))
-            miss = f32(seen[i]) - lit
+            miss = f32(seen[i]) - min(scale * mean + offset, f32(255))
+            lit = min(even_scale * mean + even_offset, f32(255))
             means[i] = _byte(mean + rate * (lit - mean) + trust[i] * miss + dither)
             misses[i] = abs(miss) + (misses[i] if plane == V else f32(0))
     for kind in range(2):

@@ -11,8 +11,11 @@ BINS = 512
 
 
 def unchanged(rows: int, segments: int) -> np.ndarray:
-    """Per square of 64 cells: luma gain and lift, chroma gain, and the tints of u and v."""
-    light = np.zeros((-(-rows // SEGMENT), segments, 5), np.float32)
+    """Per square of 64 cells: luma gain and lift, chroma gain, and the tints of u and v.
+
+    There are two such tables: for this frame, and with flicker evened out.
+    """
+    light = np.zeros((2, -(-rows // SEGMENT), segments, 5), np.float32)
     light[..., 0] = light[..., 2] = 1
     return light
 
@@ -21,7 +24,7 @@ def unchanged(rows: int, segments: int) -> np.ndarray:
 def fit(cells: Cells, columns: int, step: int, covered: np.ndarray) -> float:
     """Fit the light to the scanned rows. Returns the share of them that it cannot explain."""
     now, model, light, phase, scan, _ = cells
-    bands, segments, _ = light.shape
+    _, bands, segments, _ = light.shape
     spacing = SPACING * min(step, 2)
     points = np.empty((now.shape[1] // scan + 1) * (columns // spacing + 1) * 7, np.float32)
     points = points.reshape(-1, 7)
@@ -47,7 +50,7 @@ def fit(cells: Cells, columns: int, step: int, covered: np.ndarray) -> float:
         below += gains[median]
     overall = median * MAX_GAIN / BINS
 
-    fits = light.reshape(-1, 5)
+    fits = light[0].reshape(-1, 5)
     fits[:, 0], fits[:, 1] = overall, 0
     outliers = 0
     for tolerance in (50.0, 12.0):
@@ -83,5 +86,8 @@ def fit(cells: Cells, columns: int, step: int, covered: np.ndarray) -> float:
                 gain = (products * stiff - old * new) / (squares * stiff - old * old)
                 fitted = gain, (new - gain * old) / stiff, overall, tint_u / stiff, tint_v / stiff
                 for k in range(5):
-                    light[band, segment, k] = fitted[k]
+                    light[0, band, segment, k] = fitted[k]
+    present, even = light.reshape(2, -1)[0], light.reshape(2, -1)[1]
+    for i in range(len(even)):
+        even[i] += (present[i] - even[i]) / max(scan, 4)
     return outliers / max(count, 1)

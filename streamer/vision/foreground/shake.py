@@ -17,6 +17,8 @@ MIN_EDGES, MAX_EDGES = 24, 80
 SCATTER = 73
 # The share of each frame's shift that the rest position takes on.
 SETTLING = 0.1
+# A mismatch above this calls for a wider search.
+ADRIFT = 0.6
 
 u64 = np.uint64
 
@@ -35,21 +37,26 @@ class Shake:
         self._next = 0
         _pick_edges(luma, columns, self._edges, 0, BLOCKS)
 
-    def follow(self, picture: Picture, gain: float) -> None:
+    def follow(self, picture: Picture, gain: float) -> bool:
+        """Returns whether the shift has changed."""
+        before = self.dx, self.dy
         _pick_edges(self._luma, self._columns, self._edges, self._next, self._next + 1)
         self._next = (self._next + 1) % BLOCKS
         close = _costs(picture, self._step, self._edges, gain, self.dx, self.dy, 1).ravel().tolist()
         self.mismatch = close[4]
         if self.mismatch > min(0.3, min(close) + 0.02):
-            self._search(picture, gain)
+            self._search(picture, gain, self._reach, 0.85 * self.mismatch)
+        if self.mismatch > ADRIFT:
+            self._search(picture, gain, 5 * self._reach // 2, ADRIFT)
         self.rest += SETTLING * (complex(self.dx, self.dy) - self.rest)
+        return before != (self.dx, self.dy)
 
-    def _search(self, picture: Picture, gain: float) -> None:
-        reach, limit = self._reach, 4 * self._reach
+    def _search(self, picture: Picture, gain: float, reach: int, to_beat: float) -> None:
+        limit = 4 * self._reach
         dx, dy = (min(max(round(part), -limit), limit) for part in (self.rest.real, self.rest.imag))
         costs = _costs(picture, self._step, self._edges, gain, dx, dy, reach)
         row, column = divmod(int(costs.argmin()), len(costs))
-        if (best := costs.item(row, column)) < 0.85 * self.mismatch:
+        if (best := costs.item(row, column)) < to_beat:
             self.dx, self.dy, self.mismatch = dx + column - reach, dy + row - reach, best
 
 

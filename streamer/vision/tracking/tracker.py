@@ -12,7 +12,7 @@ MAX_SPEED, AGILITY = 10.0, 12.0
 # Seconds that a player, and anyone else, may go unseen.
 PLAYER_COAST, COAST = 1.5, 0.4
 # Seconds after which something that has never moved is no person.
-STATUE = 20.0
+STATUE = 60.0
 MAX_WALKERS = 24
 
 

@@ -52,7 +52,7 @@ def test_shadows_are_background(vision, shade):
 )
 def test_changes_of_light_are_background(vision, light):
     stage, across = Stage(), np.linspace(0, 1, 640)[:, None]
-    scenes = (stage.draw(*rally(i)) for i in range(50))
+    scenes = (stage.draw(*rally(i)) for i in range(100))
     lit = (((p * light(i, across)).astype(np.uint8), truth) for i, (p, truth) in enumerate(scenes))
     assert overlaps(vision, lit).min() > 0.7
 

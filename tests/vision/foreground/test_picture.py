@@ -36,7 +36,7 @@ def test_cells_are_the_frames_pixels_in_any_layout(pixels, width, height, paddin
         parts=(memoryview(b"".join(plane.tobytes() for plane in planes)),),
     )
     now = np.zeros((3, -(-height // step), -(-width // (64 * step)) * 64), np.uint8)
-    cells.sample_rows((Picture.of(frame), step, *shift), now, 0, 1)
+    cells.sample_all((Picture.of(frame), step, *shift), now)
 
     rows = (np.arange(now.shape[1]) * step + shift[1]).clip(0, height - 1)[:, None]
     columns = (np.arange(now.shape[2]) * step + shift[0]).clip(0, width - 1)
