@@ -46,10 +46,10 @@ class StrokeIndex:
         table.writerow(COLUMNS)
         table.writerows(
             (
-                _inert(stroke.source),
+                inert(stroke.source),
                 time_code(stroke.contact_time),
                 f"{stroke.contact_time:.3f}",
-                _inert(stroke.player),
+                inert(stroke.player),
                 stroke.side,
                 stroke.kind,
                 f"{stroke.confidence:.2f}",
@@ -74,6 +74,6 @@ def time_code(seconds: float) -> str:
     return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """Text that a spreadsheet will not run as a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

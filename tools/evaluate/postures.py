@@ -78,8 +78,8 @@ def _score_drawn(path: Path) -> dict[str, dict[str, float]]:
     from trainers.postures.poses import load_public
     from trainers.postures.validation import hold_out_videos
 
+    clips, takes = load_public(path)
     # The folds also learn from tennis-mocap, which lies beside silhouettes.
-    clips = load_public(path)[0]
-    root = next((p for p in (path, *path.parents[:2]) if (p / "tennis-mocap").is_dir()), None)
-    takes = load_public(root / "tennis-mocap")[1] if root else []
+    for parent in path.parents[:2]:
+        takes = takes or load_public(parent / "tennis-mocap")[1]
     return hold_out_videos(clips, takes) if clips else {}

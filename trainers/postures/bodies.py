@@ -87,8 +87,8 @@ class _Sketch:
         random, feet = self._random, self._joints[:, ANKLE : ANKLE + 2] + (0, 0.04)
         if random.random() < 0.3 * self._damage:
             radius = random.uniform(0.015, 0.05)
-            ends = [feet[:, side] + self._wander(0.06) * (1, 0.2) for side in (0, 1)]
-            self._limb(*ends, radius, radius, self._seen(0.7))
+            left, right = (feet[:, side] + self._wander(0.06) * (1, 0.2) for side in (0, 1))
+            self._limb(left, right, radius, radius, self._seen(0.7))
         if random.random() < 0.15 * self._damage:
             cast = random.normal(0, (0.5, 0.12))
             flat = self._joints.copy()

@@ -43,7 +43,7 @@ def fit(reels: list[Reel]) -> Book:
 
 def fit_strokes(vectors: np.ndarray, film: Reel, usual: Gaussians | None) -> dict[str, Postures]:
     """Postures are measured against the `usual` one, or on their own as in the paper."""
-    strokes = {}
+    strokes: dict[str, Postures] = {}
     for index, kind in enumerate(KINDS):
         contacts = np.array([frame for frame, played in film.strokes if played == index])
         if len(contacts) >= FOLDS:

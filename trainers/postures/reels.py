@@ -1,6 +1,6 @@
 """Reels: unbroken runs of shapes with their strokes marked, which both models learn from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +19,7 @@ DRILLS, DRILL_STROKES = 0.15, 0.35
 MIX = (0.1, 0.38, 0.38, 0.14)
 # A camera behind the player looks down. A mirrored view from the front is one from below.
 ELEVATIONS, YAW_SPREAD = np.radians((-25, 15, 38)), np.radians(17)
+Pools = dict[str | None, list[Motion]]
 
 
 @dataclass(frozen=True)
@@ -41,14 +42,11 @@ def join(reels: Iterable[Reel], gap: int) -> Reel:
 
 
 def draw_reels(
-    clips: Sequence[Motion], takes: Sequence[Motion], count: int, random: np.random.Generator
+    clips: list[Motion], takes: list[Motion], count: int, random: np.random.Generator
 ) -> list[Reel]:
     """Play made of one-second `clips` strung together, and excerpts of long `takes`."""
     strokes_cut = [_cut(take, contact) for take in takes for contact in take.contacts]
-    filmed, drilled = (
-        {kind: [clip for clip in source if clip.kind == kind] for kind in (None, *KINDS)}
-        for source in (clips, strokes_cut)
-    )
+    filmed, drilled = _by_kind(clips), _by_kind(strokes_cut)
     reels = []
     for _ in range(count):
         if takes and random.random() < DRILLS:
@@ -86,6 +84,10 @@ def _excerpt(take: Motion, random: np.random.Generator) -> tuple[np.ndarray, lis
     return _project(joints, random), strokes
 
 
+def _by_kind(clips: list[Motion]) -> Pools:
+    return {kind: [clip for clip in clips if clip.kind == kind] for kind in (None, *KINDS)}
+
+
 def _cut(take: Motion, contact: float, reach: float = 0.7) -> Motion:
     first, last = (max(0, round((contact + side * reach) * take.rate)) for side in (-1, 1))
     return Motion(take.joints[first:last], take.rate, take.kind, (contact - first / take.rate,))
@@ -104,8 +106,8 @@ def _pick(filmed: list[Motion], drilled: list[Motion], random: np.random.Generat
 
 
 def _rally(
-    filmed: dict[str | None, list[Motion]],
-    drilled: dict[str | None, list[Motion]],
+    filmed: Pools,
+    drilled: Pools,
     random: np.random.Generator,
 ) -> tuple[np.ndarray, list[tuple[int, int]]]:
     """Clips joined by short glides. Every sort of clip is joined alike, so a glide is no clue."""
@@ -125,7 +127,7 @@ def _rally(
         parts.append(joints)
     # Cut anywhere, or a player's first or last moments in view would hint at a stroke.
     figure = np.concatenate(parts)
-    start = random.integers(len(figure) - REEL_LENGTH + 1)
+    start = int(random.integers(len(figure) - REEL_LENGTH + 1))
     return figure[start : start + REEL_LENGTH], [(frame - start, index) for frame, index in strokes]
 
 

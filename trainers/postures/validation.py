@@ -36,7 +36,7 @@ def balanced(true: Sequence[int] | np.ndarray, said: Sequence[int] | np.ndarray)
 
 
 def name_clip(model: Model, shapes: np.ndarray, hand: Handedness) -> tuple[int, int]:
-    """The likeliest kind, and the same or `NONE` as the spotter would say."""
+    """The likeliest kind, and the same again or `NONE` if that is the likelier."""
     history, steps = model.start(), []
     for shape in [*(shapes / np.float32(255)), *[BLANK] * AFTER]:
         odds, history = model.step(shape, history)
@@ -90,7 +90,7 @@ def hold_out_videos(
         [Reel(draw(at[..., :2], random, damage), strokes) for at, strokes in map(sample, clips)]
         for damage in (0, TYPICAL_DAMAGE)
     )
-    # By method and condition: each clip's likeliest kind, and what the spotter says.
+    # By method and condition: each clip's likeliest kind, and the same allowing `NONE`.
     said: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.zeros((len(clips), 2), int))
     videos = np.array([clip.group for clip in clips])
     for video in sorted(set(videos)):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamer.coaching.stroke_index import _inert
+from streamer.coaching.stroke_index import inert
 from streamer.messages.memory import Entry
 from streamer.messages.motion import StrokeKind, Swing
 from streamer.motion import graph
@@ -141,5 +141,5 @@ def _cells(stroke: StrokeRow, levels: list[str]) -> dict[str, object]:
 
 def _cell(value: object) -> object:
     if isinstance(value, str):
-        return _inert(value)
+        return inert(value)
     return round(value, 3) if isinstance(value, float) else value

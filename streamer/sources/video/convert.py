@@ -19,7 +19,7 @@ FORMATS: dict[str, PixelFormat] = {av_name: name for name, av_name in AV_FORMATS
     "yuvj420p": "i420"
 }
 # By the quarter turns anticlockwise that a file asks for.
-TURNS = (
+TURNS: tuple[list[tuple[str, str]], ...] = (
     [],
     [("transpose", "cclock")],
     [("vflip", ""), ("hflip", "")],

@@ -1,6 +1,7 @@
 """Names strokes from the players' silhouettes."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import numpy as np
 
@@ -24,15 +25,18 @@ SHORTEST_GAP = 0.9
 # Metres from the net within which an overhead stroke is a smash. A server's jump looks like a step.
 SMASH_WITHIN = SERVICE_LINE + 1.5
 MOST_PLAYERS = 64
+# Key postures are calibrated to 0.5. The network is less sure of real players than of drawn ones.
+THRESHOLDS = {"network": 0.3, "key_postures": 0.5}
 
 
 class PostureSpotter(Processor):
     inputs = (Silhouette, Lineup, View)
 
-    def __init__(self, settings: PostureSettings, model: Model | None = None) -> None:
+    def __init__(self, settings: PostureSettings) -> None:
         self._settings = settings
-        self.models = {"postures": settings.model or SHIPPED / "postures.onnx"}
-        self._model = model or self._load()
+        self._threshold = settings.threshold or THRESHOLDS[settings.method]
+        self._model, path = _load(settings)
+        self.models = {"postures": path}
         self._players: dict[Side, Player | None] = dict.fromkeys(SIDES)
         self._hands: dict[Player, Handedness] = {}
         self._camera_ends: dict[str, Side] = {}
@@ -58,15 +62,6 @@ class PostureSpotter(Processor):
     def warm_up(self) -> None:
         self._model.step(normalise(_mask(bytes(4), 2, 2)), self._model.start())
 
-    def _load(self) -> Model:
-        read_card(self.models["postures"], "postures")
-        if self._settings.method == "network":
-            return Network(self.models["postures"], self._settings.providers)
-        from streamer.vision.strokes import key_postures  # It alone needs OpenCV.
-
-        self.models["postures"] = key_postures.book_path(self.models["postures"])
-        return key_postures.KeyPostures(key_postures.read_book(self.models["postures"]))
-
     def _see(self, seen: Silhouette) -> Iterator[Stroke]:
         source, time, person = seen.source, seen.time, seen.person
         if len(seen.parts) != 1 or seen.parts[0].nbytes != seen.width * seen.height:
@@ -79,7 +74,7 @@ class PostureSpotter(Processor):
             return
         hand, key = self._hand(person), (source, person.side)
         if key not in self._watchers:
-            self._watchers[key] = Watcher(self._model, hand, self._settings.threshold, time)
+            self._watchers[key] = Watcher(self._model, hand, self._threshold, time)
         watcher = self._watchers[key]
         watcher.hand = hand
         # A silhouette from the front is the mirror image of the one from behind.
@@ -119,6 +114,17 @@ class PostureSpotter(Processor):
                 confidence=round(confidence, 3),
                 sensor="video",
             )
+
+
+def _load(settings: PostureSettings) -> tuple[Model, Path]:
+    path = settings.model or SHIPPED / "postures.onnx"
+    read_card(path, "postures")
+    if settings.method == "network":
+        return Network(path, settings.providers), path
+    # It alone needs OpenCV.
+    from streamer.vision.strokes.key_postures import KeyPostures, book_path, read_book
+
+    return KeyPostures(read_book(book_path(path))), book_path(path)
 
 
 def _mask(part: bytes | memoryview, height: int, width: int) -> np.ndarray:

@@ -115,6 +115,6 @@ def test_a_mask_of_the_wrong_size_is_refused():
 
 def test_broadcast_rallies(data):
     scores = score_rallies(data / "rallies")
-    assert scores["network"]["found"] >= 8
+    assert scores["network"]["found"] == scores["network"]["strokes"] == 9
     assert scores["network"]["false"] <= 1
     assert scores["key_postures"]["found"] >= 2
