@@ -14,11 +14,10 @@ from rich.table import Table
 
 from streamer.errors import StreamerError
 from streamer.forecast.model import Model
-from streamer.inference import SHIPPED
 from streamer.sources.tracking.courtvision.dataset import Match, matches
 from streamer.steering.processor import Steering
 from streamer.steering.settings import SteeringSettings
-from tools.evaluate.rig.clips import Clip, clips_of
+from tools.evaluate.rig.clips import FORECASTER, Clip, clips_of
 from tools.evaluate.rig.reactive import Reactive, tune
 from tools.evaluate.rig.scores import score
 from tools.evaluate.rig.simulated import render, simulated_clips
@@ -103,10 +102,11 @@ def _clips(chosen: Sequence[Match], rallies: int) -> list[Clip]:
 
 
 def _say_what_is_scored(scored: Sequence[Match], clips: Sequence[Clip]) -> None:
-    trained = set(Model(SHIPPED / "forecast.onnx").design.matches)
+    model = Model(FORECASTER)
+    trained = sum(model.knows_match(match.code) for match in scored)
     typer.echo(
         f"{sum(len(clip.hits) - 1 for clip in clips)} contacts in {len(scored)} matches, of which "
-        f"the forecaster was trained on {sum(match.code in trained for match in scored)}. Times "
+        f"the forecaster was trained on {trained}. Times "
         "and players' paths are reconstructed, and the heads are simulated.",
         err=True,
     )

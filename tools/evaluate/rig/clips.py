@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -30,6 +31,9 @@ FRAME_RATE = 25
 JITTER, WANDER, WANDER_SECONDS = (0.10, 0.04), (0.12, 0.05), 0.3
 # Points played before the first that is filmed, so that the memories hold something.
 WARM_UP = 30
+# The shipped forecaster's recipe, trained without the last tournament.
+FORECASTER = Path(__file__).parents[1] / "twins" / "held-out.onnx"
+FORECAST = ForecastSettings(model=FORECASTER)
 
 
 @dataclass
@@ -61,13 +65,13 @@ def clips_of(match: Match, count: int) -> list[Clip]:
     )
     wanted = list(islice(usable, count))
     feeds: dict[str, list[Message]] = defaultdict(list)
-    processors = Rally(RallySettings()), Forecaster(ForecastSettings())
+    processors = Rally(RallySettings()), Forecaster(FORECAST)
     for message in drive(processors, match.messages()) if wanted else ():
         if isinstance(message, Play | Forecast | RallyEnd):
             if wanted[-1] in feeds and message.point != wanted[-1]:
                 break
             feeds[message.point].append(message)
-    stranger = Forecaster(ForecastSettings(known_habits=False))
+    stranger = Forecaster(replace(FORECAST, known_habits=False))
     random = Random(match.code)
     clips = (_clip(feeds[point], stranger, random) for point in wanted)
     return [clip for clip in clips if clip]
