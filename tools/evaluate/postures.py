@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 
 from streamer.errors import StreamerError
 from streamer.messages.motion import Stroke
@@ -41,7 +41,9 @@ def command(
         return
     for title, methods in results.items():
         columns = list(methods["network"])
-        table = Table("method", *columns, title=title)
+        table = Table(
+            *(Column(name, overflow="fold") for name in ("method", *columns)), title=title
+        )
         for method, row in methods.items():
             table.add_row(method, *(str(row.get(column, "")) for column in columns))
         Console().print(table)

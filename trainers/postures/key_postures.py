@@ -94,6 +94,8 @@ def _gaussians(vectors: np.ndarray, frames: np.ndarray, usual: Gaussians | None)
     floor = np.diag(1e-3 * np.nanvar(vectors[frames.ravel()], 0) + 1e-12)
     for posture in frames.T:
         samples = vectors[posture][~np.isnan(vectors[posture, -1])]
+        if len(samples) < 2:  # The clips end too soon to show this posture.
+            samples = vectors[~np.isnan(vectors[:, -1])]
         covariance = np.cov(samples.T)
         share = SHRINKAGE / (SHRINKAGE + len(samples))
         shrunk = (1 - share) * covariance + share * np.diag(np.diag(covariance)) + floor

@@ -63,6 +63,14 @@ def test_key_postures_learn_an_order():
     assert validation.name_clip(model, serve[::-1], Handedness("right"))[1] == validation.NONE
 
 
+def test_clips_that_end_at_the_contact_still_give_finite_postures():
+    masks, random = masks_at(25)[:38], np.random.default_rng(0)
+    shapes = to_bytes(np.array([normalise(mask) for mask in masks]))
+    clip = Clip(np.arange(len(masks)) / 25, shapes, "serve", CONTACTS[0])
+    serve = key_postures.fit([clip.variant(random) for _ in range(10)]).strokes["serve"]
+    assert np.isfinite([*np.ravel(serve.precisions), serve.threshold]).all()
+
+
 def test_an_empty_folder_is_refused(tmp_path):
     with pytest.raises(StreamerError, match="forehand"):
         command(tmp_path, tmp_path / "out")
