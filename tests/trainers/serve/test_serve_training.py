@@ -11,15 +11,17 @@ from streamer.errors import StreamerError
 from streamer.inference import read_card
 from streamer.messages.motion import Markers, Serve, ServeLabel
 from streamer.motion.processor import Motion
-from streamer.motion.serves import Window, cut_window
+from streamer.motion.serves import Inputs, Window, cut_window
 from streamer.motion.settings import LabSettings, MotionSettings
 from streamer.simulation import match
 from streamer.simulation.serves import NAMES, serves
+from tools.evaluate.serve import labelled
 from trainers.serve.command import command
-from trainers.serve.examples import example_of
+from trainers.serve.examples import arrays_of, example_of
 from trainers.serve.folder import Label, read_table
 from trainers.serve.networks import PRESETS, LandingNetwork, OutcomeNetwork
 from trainers.serve.recording import read_recording
+from trainers.serve.validation import Verdict, export
 from trainers.strokes.scoring import frames, outputs_of
 
 
@@ -151,3 +153,15 @@ def test_any_table_reads_or_is_refused(tmp_path_factory, text):
         assert {label.outcome for label in read_table(path)} <= {"in"}
     except StreamerError as error:
         assert "t.csv" in str(error)
+
+
+def test_both_networks_run_as_onnx(played, tmp_path):
+    preset = PRESETS["small"]._replace(epochs=(1, 1))
+    markers, arrays = arrays_of([labelled(serve) for serve in played[:30]], preset.window)
+    verdicts = {"outcome": Verdict({}, "bilstm", True), "landing": Verdict({}, "cnn", True)}
+    inputs = Inputs(markers=markers, window=preset.window)
+    export(arrays, preset, verdicts, inputs, tmp_path / "serve.onnx", data="", simulated=True)
+    settings = MotionSettings(serve_model=tmp_path / "serve.onnx", simulated_serves=True)
+    found = answer(Motion(settings), played[-1])
+    assert sum(found.outcome.values()) == pytest.approx(1, abs=1e-3)
+    assert np.allclose(found.landing, np.nanmean(arrays.landings, axis=0), atol=2)
