@@ -36,7 +36,7 @@ def run(file: Path | None) -> list[Row]:
         times = [_time([*_frames(clip, height)]) for clip in chosen]
         ours, mog2, average = (np.concatenate(column) * 1e3 for column in zip(*times, strict=True))
         source = ", ".join(clip.name if clip else "simulated" for clip in chosen)
-        note = f"mean; our p99 {np.percentile(ours, 99):.2f} ms; {source}"
+        note = f"mean after {SETTLING} frames; our p99 {np.percentile(ours, 99):.2f} ms; {source}"
         rows += [
             Row(f"vision {label}", name, float(ours.mean()), float(theirs.mean()), note=note)
             for name, theirs in (("mog2", mog2), ("running-average", average))

@@ -15,7 +15,7 @@ Box = tuple[int, int, int, int]
 
 # At most this many cells are modelled, and about this many are scanned each frame.
 MAX_CELLS = 600_000
-SCANNED_CELLS = 40_000
+SCANNED_CELLS = 30_000
 # The seconds over which the background forgets.
 MEMORY = 2.0
 # The seconds until something that has stopped is background. With a court in view the tracker

@@ -157,10 +157,12 @@ def _is_ghost(blob: np.ndarray, columns: int, rows: int) -> bool:
     still = 2 * blob[STILL] > blob[AREA]
     # Too little shows of something on its way in or out to judge it by.
     cut_off = not blob[LEFT] or not blob[TOP] or blob[RIGHT] >= columns or blob[BOTTOM] >= rows
-    if cut_off and not still and blob[OUTLINE] < 30:
+    if cut_off and not still and blob[OUTLINE] < 40:
         return False
-    needed = 0.4 if still else 0.2
-    return blob[NEW_OUTLINE] < max(needed * blob[OUTLINE], 0.7 * blob[LOST_OUTLINE])
+    # The bar is low: taking in a ghost that touches someone would leave a ghost of them.
+    return blob[NEW_OUTLINE] < max(
+        (0.26 if still else 0.2) * blob[OUTLINE], 0.5 * blob[LOST_OUTLINE]
+    )
 
 
 @kernel

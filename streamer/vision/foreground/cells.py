@@ -137,14 +137,17 @@ def _judge(
         for i in range(SEGMENT):
             flags[i] = 7 * (abs(f32(y[i]) - f32(mean_y[i])) > least)
         return
+    # Under a cloud, every contrast shrinks.
+    least *= min(max(chroma_gain, f32(0.6)), f32(1))
     for i in range(SEGMENT):
         seen, unlit = f32(y[i]), f32(mean_y[i])
         lit = min(gain * unlit + lift, f32(255))
         lit_u = chroma_gain * (f32(mean_u[i]) - f32(128))
         lit_v = chroma_gain * (f32(mean_v[i]) - f32(128))
         off_u, off_v = f32(u[i]) - f32(128) - tint_u - lit_u, f32(v[i]) - f32(128) - tint_v - lit_v
-        # A change of light reaches some things (a wall) and not others (the sky, a screen).
-        luma = max(seen - max(lit, unlit), min(lit, unlit) - seen)
+        # A change of light reaches the ground fully, but the sky and screens hardly at all.
+        other = unlit if unlit > f32(150) else lit + f32(0.2) * (unlit - lit)
+        luma = max(seen - max(lit, other), min(lit, other) - seen)
         chroma = abs(off_u) + abs(off_v)
         luma_limit = least + f32(2.5 / QUARTERS) * f32(y_noise[i])
         chroma_limit = f32(0.7) * least + f32(2.5 / QUARTERS) * f32(chroma_noise[i])
