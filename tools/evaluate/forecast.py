@@ -1,17 +1,21 @@
 """Reply forecasts from the production processor, on the latest tournament, beside the baselines."""
 
 import json
+import multiprocessing
+import os
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 import rich
 import typer
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 from rich.console import Console
 from rich.progress import track
 from rich.table import Table
+from threadpoolctl import threadpool_limits
 
 from streamer.errors import StreamerError
 from streamer.forecast import heatmap
@@ -34,7 +38,6 @@ from trainers.forecast.scoring import Answers
 # The live recipe with and without its memories, trained on all but the Australian Open 2021.
 TWINS = Path(__file__).parent / "twins"
 WITH_MEMORY, WITHOUT_MEMORY = TWINS / "held-out.onnx", TWINS / "no-memory.onnx"
-_CONSOLE = Console(stderr=True)
 
 
 def command(
@@ -54,24 +57,15 @@ def command(
 def evaluate(matches: list[dataset.Match], model: Path | None, limit: int | None) -> dict[str, Any]:
     earlier, later, notes = _split(matches, limit)
     models = _choose_models(model, later, notes)
-    past = [data.read_match(match)[0] for match in track(earlier, "Reading", console=_CONSOLE)]
-    tables, forecasts = _forecast(later, models)
-    shots = data.join([*past, *tables])
-    scored = scoring.is_scored(shots)
-    test = scored & (np.arange(len(shots)) >= sum(map(len, past)))
-    train = scored & ~test
-    if not (test.any() and train.any()):
-        raise StreamerError("there are no replies to score, or none to fit the baselines on")
-    tested, fixed = shots[test], scoring.fixed_heat(shots[train])
-    baselines = Baselines(shots, train, test)
-    answers = {"fixed heat map": Answers(fixed[tested.rows[:, col.LEFT_HANDED].astype(int)])}
-    fits = {
-        "perceptron with running averages": baselines.perceptron,
-        "gradient boosting": baselines.boosting,
-        "LSTM": baselines.lstm,
-    }
-    answers |= {name: fit() for name, fit in track(fits.items(), "Baselines", console=_CONSOLE)}
-    answers |= forecasts
+    notes += ["With --limit the baselines have less to learn from than our models had."] * bool(
+        limit
+    )
+    # The processors take one core while the baselines take the rest.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        forecasts = pool.submit(_forecast, later, models)
+        with threadpool_limits(max(1, (os.cpu_count() or 1) - 1)):
+            tested, fixed, answers = _baselines(earlier, later)
+        answers |= forecasts.result()
     report = {
         "tournament": later[-1].tournament,
         "matches": len(later),
@@ -130,29 +124,39 @@ def _choose_models(
     return models
 
 
-def _forecast(
-    matches: list[dataset.Match], models: dict[str, Path]
-) -> tuple[list[data.Shots], dict[str, Answers]]:
+def _baselines(
+    earlier: list[dataset.Match], later: list[dataset.Match]
+) -> tuple[data.Shots, np.ndarray, dict[str, Answers]]:
+    """The shots that are scored, the fixed heat map, and each baseline's answers."""
+    shots = data.join([data.read_match(match)[0] for match in (*earlier, *later)])
+    scored, is_later = scoring.is_scored(shots), np.isin(shots.match, [m.code for m in later])
+    train, test = scored & ~is_later, scored & is_later
+    if not (test.any() and train.any()):
+        raise StreamerError("there are no replies to score, or none to fit the baselines on")
+    fixed, baselines = scoring.fixed_heat(shots[train]), Baselines(shots, train, test)
+    return (
+        shots[test],
+        fixed,
+        {
+            "fixed heat map": Answers(fixed[shots.rows[test, col.LEFT_HANDED].astype(int)]),
+            "perceptron with running averages": baselines.perceptron(),
+            "gradient boosting": baselines.boosting(),
+            "LSTM": baselines.lstm(),
+        },
+    )
+
+
+def _forecast(matches: list[dataset.Match], models: dict[str, Path]) -> dict[str, Answers]:
     """Each model plays the matches in time order, with a store that starts empty."""
-    workers = {
-        name: [
-            Forecaster(ForecastSettings(model=path)),
-            Librarian(MemoryStore(None) if name != "no memory" else None),
-        ]
-        for name, path in models.items()
-    }
-    tables = []
+    forecasters = {name: Forecaster(ForecastSettings(model=path)) for name, path in models.items()}
+    stores = {name: MemoryStore(None) for name in models if name != "no memory"}
     parts: dict[str, list[Answers]] = {name: [] for name in models}
-    for match in track(matches, "Forecasting", console=_CONSOLE):
+    for match in track(matches, "Forecasting", console=Console(stderr=True)):
         shots, events = data.read_match(match)
-        tables.append(shots)
-        for name, processors in workers.items():
-            outputs = drive(processors, _wanted(events))
+        for name, forecaster in forecasters.items():
+            outputs = drive([forecaster, Librarian(stores.get(name))], _wanted(events))
             parts[name].append(_answers(shots[scoring.is_scored(shots)], outputs))
-    return tables, {
-        name: Answers(*map(np.concatenate, zip(*found, strict=True)))
-        for name, found in parts.items()
-    }
+    return {name: Answers(*map(np.concatenate, zip(*parts[name], strict=True))) for name in models}
 
 
 def _wanted(events: list[Message]) -> Iterator[Message]:
@@ -163,20 +167,22 @@ def _wanted(events: list[Message]) -> Iterator[Message]:
 
 
 def _answers(shots: data.Shots, outputs: Iterator[Message]) -> Answers:
-    made = {(m.point, m.strike, m.stage): m for m in outputs if isinstance(m, Forecast)}
+    """A reply that got no forecast is scored as an even guess."""
     heat = np.full((len(shots), heatmap.ROWS, heatmap.COLUMNS), 1 / heatmap.CELLS, np.float32)
     outcome = np.full((len(shots), 3), 1 / 3, np.float32)
-    contacts = np.full((2, len(shots), 2), np.nan, np.float32)
-    for n, (point, row) in enumerate(zip(shots.point.tolist(), shots.rows, strict=True)):
-        along = int(row[col.FACING])
-        across = -along if row[col.LEFT_HANDED] else along
-        for contact, stage in zip(contacts, ("net", "bounce"), strict=True):
-            if forecast := made.get((point, int(row[col.STRIKE]), stage)):
-                contact[n] = along * forecast.contact.x, across * forecast.contact.y
-        if forecast:
-            heat[n, :, ::across] = forecast.heatmap
-            outcome[n] = forecast.outcome.winner, forecast.outcome.error, forecast.outcome.returned
-    return Answers(heat.reshape(-1, heatmap.CELLS), outcome, *contacts)
+    contacts = {stage: np.full((len(shots), 2), np.nan, np.float32) for stage in ("net", "bounce")}
+    keys = zip(shots.point.tolist(), shots.rows[:, col.STRIKE].tolist(), strict=True)
+    places = {key: n for n, key in enumerate(keys)}
+    for said in outputs:
+        if not isinstance(said, Forecast) or said.stage not in contacts:
+            continue
+        if (n := places.get((said.point, said.strike))) is not None:
+            along = int(shots.rows[n, col.FACING])
+            across = -along if shots.rows[n, col.LEFT_HANDED] else along
+            contacts[said.stage][n] = along * said.contact.x, across * said.contact.y
+            if said.stage == "bounce":
+                heat[n, :, ::across], outcome[n] = said.heatmap, astuple(said.outcome)
+    return Answers(heat.reshape(-1, heatmap.CELLS), outcome, *contacts.values())
 
 
 def _show(report: dict[str, Any]) -> None:
