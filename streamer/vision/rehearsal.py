@@ -28,7 +28,9 @@ def rehearsal() -> Iterator[Message]:
     )
     picture[130:162, 120:130] = picture[14:34, 180:187] = 20
     yield Lineup(time=0, near=Player(name="near"), far=Player(name="far"))
-    for time in (0, 0.2):
+    for time in (0, 0.2, 0.24):
+        # The last is shaken.
+        picture = np.roll(picture, 3 * (time > 0.2), axis=1)
         yield Frame(
             time=time, width=WIDTH, height=HEIGHT, format="gray", parts=(picture.ravel().data,)
         )

@@ -30,6 +30,6 @@ class VisionSettings(Settings, kw_only=True, frozen=True):
     run_back: Annotated[float, Meta(ge=0, le=15)] = 7.5
     side_run: Annotated[float, Meta(ge=0, le=10)] = 3.0
     # Previews a second for the console; 0 sends none.
-    preview_rate: Annotated[float, Meta(ge=0, le=60)] = 5.0
+    preview_rate: Annotated[float, Meta(ge=0, le=60)] = 4.0
     # By the camera's name.
     views: dict[str, ViewSettings] = {}

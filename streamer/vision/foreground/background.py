@@ -1,7 +1,7 @@
 """One camera's background, and what stands in front of it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -85,15 +85,14 @@ class Background:
         cells.classify(self._cells, framing, *rule, *masks, self._scratch)
         changed, solid, strong = self._verdicts
         mask = bits.tidy(changed, solid) if self._adaptive else bits.opened(solid, 1, 1)
-        self._find_blobs(mask, strong)
+        found = blobs.extract(mask, strong, self._cells, self.columns, self._adaptive)
+        self.foreground, (self.runs, self.blobs, self.real) = mask, found
 
-    def learn(self, seconds: float, players: Iterable[Box] = ()) -> None:
+    def learn(self, seconds: float, players: Sequence[Box] = ()) -> None:
         """Take in the last picture, `seconds` after the one before, except behind the players."""
         if not self._adaptive or self.lost:
             return
-        held = np.zeros_like(self.foreground)
-        for left, top, right, bottom in players:
-            bits.fill(held, left - 2, top - 2, right + 2, bottom + 2)
+        held = np.array(players, np.int64).reshape(-1, 4)
         seconds *= self._scan
         rate = min(max(seconds / MEMORY, 1 / (3 + self._frames / self._scan)), learning.MAX_RATE)
         lesson = learning.Lesson(rate, seconds, self._patience, self._frames // self._scan)
@@ -133,13 +132,3 @@ class Background:
             inside, -(dx // step), -(dy // step), self.columns - dx // step, self.rows - dy // step
         )
         return inside & self._watched
-
-    def _find_blobs(self, mask: np.ndarray, strong: np.ndarray) -> None:
-        self.runs, count = blobs.label(mask)
-        self.blobs = blobs.measure(self.runs, count)
-        blobs.examine(self.runs, self.blobs, mask, strong, self._cells, self.columns)
-        self.real = np.empty(count, bool)
-        blobs.sift(
-            self.runs, self.blobs, self._cells, self.columns, self._adaptive, self.real, mask
-        )
-        self.foreground = mask

@@ -44,10 +44,10 @@ def tidy(changed: np.ndarray, solid: np.ndarray) -> np.ndarray:
     """Whole bodies, from the cells that changed and those of them that are no shadow."""
     # Plain numbers would each compile their own copy of the kernels.
     one, near, far = np.int64(1), np.int64(2), np.int64(7)
-    body = opened(changed, one, one)
+    first = np.zeros(changed.shape, u64)
+    body = dilate(_sweep(changed, _spans(changed, one, one), (one, one), SHRINK, first), one, one)
     spans = _spans(body, near + far, near + far)
-    first, second = np.zeros(body.shape, u64), np.zeros(body.shape, u64)
-    sure = np.zeros(body.shape, u64)
+    sure, second = np.zeros(body.shape, u64), np.zeros(body.shape, u64)
     # Opening takes rackets and thin legs with the specks: give back those near a body.
     _add(sure, _sweep(body, spans, (near, near), GROW, first), solid, spans)
     # What looks like shadow is clothing when it lies between solid parts.

@@ -92,7 +92,7 @@ def label(bits: np.ndarray) -> tuple[np.ndarray, int]:
 
 @allocating_kernel
 def measure(runs: np.ndarray, count: int) -> np.ndarray:
-    """Each blob's box and area. Its other columns are left for `examine`."""
+    """Each blob's box and area. Its other columns are left for `_examine`."""
     blobs = np.zeros((count, MEASURES), np.int64)
     for run in range(len(runs)):
         row, start, end, blob = runs[run, ROW], runs[run, START], runs[run, END], runs[run, BLOB]
@@ -106,7 +106,7 @@ def measure(runs: np.ndarray, count: int) -> np.ndarray:
 
 
 @kernel
-def examine(
+def _examine(
     runs: np.ndarray,
     blobs: np.ndarray,
     mask: np.ndarray,
@@ -166,7 +166,7 @@ def _is_ghost(blob: np.ndarray, columns: int, rows: int) -> bool:
 
 
 @kernel
-def sift(
+def _sift(
     runs: np.ndarray,
     blobs: np.ndarray,
     cells: Cells,
@@ -192,6 +192,18 @@ def sift(
                 model[AGE, row, x] = 0
                 for plane in (Y, U, V):
                     model[plane, row, x] = now[plane, row, x]
+
+
+@allocating_kernel
+def extract(
+    mask: np.ndarray, strong: np.ndarray, cells: Cells, columns: int, heal: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The mask's runs, its blobs, and which of those are real. Only they stay in the mask."""
+    runs, count = label(mask)
+    blobs, real = measure(runs, count), np.empty(count, np.bool_)
+    _examine(runs, blobs, mask, strong, cells, columns)
+    _sift(runs, blobs, cells, columns, heal, real, mask)
+    return runs, blobs, real
 
 
 @kernel

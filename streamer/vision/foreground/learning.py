@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamer.vision.foreground.bits import FULL
 from streamer.vision.foreground.cells import AGE, QUARTERS, SEGMENT, Y_NOISE, Cells, V, Y
 from streamer.vision.kernel import allocating_kernel, inline_kernel
 
@@ -28,17 +29,33 @@ def learn(cells: Cells, covered: np.ndarray, held: np.ndarray, lesson: Lesson) -
     """Update the scanned rows.
 
     Under `covered` cells the background follows only the light, until its patience ends. Under
-    `held` cells it waits for ever.
+    and beside the `held` boxes it waits for ever.
     """
     work = np.empty((4, SEGMENT), f32)
     for row in range(cells.phase, cells.now.shape[1], cells.scan):
         for segment in range(len(covered)):
-            cover, hold = covered[segment, row], held[segment, row]
+            cover = covered[segment, row]
             # Most of a court has little to teach: it is taken in seldom, in larger steps.
             resting = cells.calm[row // cells.scan, segment] and not cover
             if not resting or (lesson.visit + segment) % REST == 0:
                 rate = min(lesson.rate * REST, MAX_RATE) if resting else lesson.rate
-                _learn(cells, row, segment, cover, hold, lesson, f32(rate), work)
+                _learn(
+                    cells, row, segment, cover, _within(held, row, segment), lesson, f32(rate), work
+                )
+
+
+@inline_kernel
+def _within(boxes: np.ndarray, row: int, segment: int) -> int:
+    word = u64(0)
+    for box in range(len(boxes)):
+        left, top, right, bottom = boxes[box]
+        low, high = (
+            max(left - 2 - SEGMENT * segment, 0),
+            min(right + 2 - SEGMENT * segment, SEGMENT),
+        )
+        if top - 2 <= row < bottom + 2 and low < high:
+            word |= (FULL << u64(low)) & (FULL >> u64(SEGMENT - high))
+    return word
 
 
 @inline_kernel

@@ -74,6 +74,8 @@ class Walker:
         """Below 1 if this could be the same person: judged in the picture, as depth is noisy."""
         last = self.figure
         aside, reach = figure.column - last.column, last.scale * (1.2 + 4 * self.unseen)
+        if abs(aside) > reach:
+            return math.inf
         # Feet get hidden and heads get lost in hoardings, but seldom both at once.
         up = min(abs(figure.row - last.row), abs(figure.box[1] - last.box[1]) + 0.3 * last.scale)
         return math.hypot(aside, up) / reach + 0.15 * abs(math.log(figure.area / self._size))
@@ -141,7 +143,8 @@ class Tracker:
     def others(self) -> list[Walker]:
         """Whoever else seems to be playing."""
         players = self.players.values()
-        return [w for w in self.walkers if w.age > 1 and w not in players and w.merit() > 1.7]
+        lively = (w for w in self.walkers if w.age > 1 and w.activity > 0.2 and w not in players)
+        return [walker for walker in lively if walker.merit() > 1.7]
 
     def _match(self, figures: list[Figure], seconds: float) -> None:
         players = self.players.values()
