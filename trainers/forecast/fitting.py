@@ -68,10 +68,12 @@ class Fit:
         torch.manual_seed(recipe.seed)
         network = Network(recipe, len(self.players))
         judge = Discriminator(recipe) if recipe.adversarial else None
+        scored, earlier = self.held_out & scoring.is_scored(self.shots), {}
         if self.start:
             export.read_weights(network, self.start.path)
+            before = self._scores(self.shots[scored], self._answer(network, scored))
+            earlier = {"before_fine_tuning": before.get("model")}
         self._train("forecast", network, judge)
-        scored = self.held_out & scoring.is_scored(self.shots)
         answers = self._answer(network, scored)
         scores, adapted = self._scores(self.shots[scored], answers), {}
         players = self.training.busiest(_MOST_ADAPTED if recipe.adapt_epochs else 0)
@@ -88,7 +90,7 @@ class Fit:
                     whole[theirs[scored]] = part
         if adapted and scored.any():
             scores = self._scores(self.shots[scored], answers) | {"unadapted": scores["model"]}
-        return self.export(network, "forecast", scores, adapted)
+        return self.export(network, "forecast", scores | earlier, adapted)
 
     def _train(
         self, name: str, network: Network, judge: Discriminator | None, player: str | None = None

@@ -19,6 +19,8 @@ from trainers.forecast.network import Network
 
 CHECKPOINT_VERSION = 1
 _WARM_UP = 0.03
+# With only a few matches, batches shrink so that an epoch still takes some steps.
+_FEWEST_STEPS, _SMALLEST_BATCH = 10, 64
 
 
 def _is_wide(weight: torch.Tensor) -> bool:
@@ -99,7 +101,8 @@ class Training:
         stages = self.batches.draw_stages(len(rows), random)
         # A ball that was never answered teaches only where it will land.
         useful = self.batches.shots.answered[rows] | (stages < BOUNCE_STAGE)
-        count = max(1, useful.sum() // self.recipe.batch)
+        few = min(_FEWEST_STEPS, useful.sum() // _SMALLEST_BATCH)
+        count = max(1, few, useful.sum() // self.recipe.batch)
         return list(zip(*(np.array_split(a[useful], count) for a in (rows, stages)), strict=True))
 
     def _optimisers(self) -> list[torch.optim.Optimizer]:
