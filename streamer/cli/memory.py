@@ -125,9 +125,10 @@ def _opened(
     settings = load_config(config)
     path = memory or settings.memory_path
     use_venue = settings.memory.venue and not memory
-    if not (create or use_venue or path.exists()):
-        raise StreamerError(f"there is no memory store at {path}: give --memory or --config")
-    with MemoryStore(path) as store, contextlib.ExitStack() as stack:
+    exists = create or use_venue or path.exists()
+    if not exists:
+        typer.echo(f"warning: there is no store at {path}: see --memory and --config", err=True)
+    with MemoryStore(path if exists else None) as store, contextlib.ExitStack() as stack:
         venue = None
         try:
             if use_venue:

@@ -25,7 +25,7 @@ MATCH_GIGABYTES = 20
 
 def workers(config: Config) -> str:
     placement(config)
-    models = {}
+    models: dict[str, Path] = {}
     for recipe in PROCESSORS.values():
         models |= recipe.builder(config)().models
     return "all start, with " + ", ".join(f"{task} ({path.name})" for task, path in models.items())

@@ -46,6 +46,7 @@ class Analysis:
         """The files merged in time through fresh processors: each result, and its file's name."""
         steered = any(STREAMS[topic].__module__.endswith("steering") for topic in wanted)
         workers = offline_workers(self._config, self.store, without=() if steered else ["steering"])
+        inputs: Iterator[Envelope]
         inputs = heapq.merge(*map(self._envelopes, paths), key=lambda e: e.message.time)
         if self._masks:
             inputs = self._with_masks(inputs, workers, self._masks)

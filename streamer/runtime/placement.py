@@ -5,7 +5,6 @@ from collections.abc import Coroutine
 from typing import NamedTuple
 
 from streamer.config import Config
-from streamer.contracts import Port
 from streamer.errors import StreamerError
 from streamer.runtime.processors import CORE, PROCESSORS
 
@@ -19,7 +18,7 @@ class ServiceRecipe(NamedTuple):
     settings: object
     process: str
 
-    def __call__(self, port: Port) -> Coroutine[object, object, None]:
+    def __call__(self, port: object) -> Coroutine[object, object, None]:
         module, _, name = self.place.rpartition(".")
         return getattr(importlib.import_module(f"streamer.{module}"), name)(self.settings, port)
 
