@@ -59,7 +59,8 @@ class Camera:
         background.subtract(picture)
         self._lost_for = self._lost_for + seconds if background.lost else 0.0
 
-        found, owners = [], np.empty(0, np.int64)
+        found: list[figures.Figure] = []
+        owners = np.empty(0, np.int64)
         if self._ground:
             known = [walker.figure.box for walker in self._tracker.players.values()]
             found, owners = figures.gather(background, self._ground, known)
@@ -108,9 +109,9 @@ class Camera:
         mapping = self.calibrator.mapping
         if mapping is (self._ground and self._ground.mapping):
             return
-        self._ground = mapping and Ground(mapping, self.background.step, self._settings)
+        self._ground = Ground(mapping, self.background.step, self._settings) if mapping else None
         self._announced_rest = None
-        self.background.watch(self._ground and self._ground.region())
+        self.background.watch(self._ground.region() if self._ground else None)
         if self._ground and not self._vacated:
             vacate(self.background, self._ground)
             self._vacated = True

@@ -1,8 +1,12 @@
 """How vision's inner loops are compiled."""
 
 from functools import partial
+from typing import Any
 
 from numba import njit
+
+# A number whose width Numba infers, where Python's and NumPy's integers mix.
+Scalar = Any
 
 _compile = partial(njit, cache=True, nogil=True, fastmath=True, error_model="numpy")
 # For kernels that make arrays.

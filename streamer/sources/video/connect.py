@@ -37,7 +37,6 @@ def connect(camera: CameraSettings) -> Iterator[Decoder]:
                 format=camera.driver or driver,
                 options=options | camera.options,
                 timeout=(camera.timeout + EXTRA_TO_OPEN, camera.timeout),
-                metadata_errors="replace",
             )
             decoder = Decoder(stack.enter_context(container))
             if camera.decode_threads > 1:

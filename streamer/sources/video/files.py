@@ -94,7 +94,7 @@ def _decoder(path: Path) -> Iterator["Decoder"]:
     from streamer.sources.video.decode import FILE_OPTIONS, Decoder
 
     try:
-        with av.open(f"file:{path}", options=FILE_OPTIONS, metadata_errors="replace") as container:
+        with av.open(f"file:{path}", options=FILE_OPTIONS) as container:
             yield Decoder(container)
     except av.FFmpegError as error:
         raise StreamerError(f"cannot read {path} as video: {error.strerror}") from error

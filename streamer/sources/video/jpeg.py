@@ -21,7 +21,7 @@ class JpegDecoder(Processor):
             raise StreamerError("a jpeg message needs one part that holds a JPEG picture")
         # A codec of its own for each picture, so that none depends on an earlier one's tables.
         codec = av.CodecContext.create("mjpeg", "r")
-        codec.options = SIZE_LIMIT | {"err_detect": "explode"}
+        codec.options = {**SIZE_LIMIT, "err_detect": "explode"}
         codec.thread_count = 1
         try:
             (picture,) = codec.decode(av.Packet(bytes(message.parts[0])))

@@ -40,7 +40,7 @@ def strongest(points: np.ndarray, radius: float) -> np.ndarray:
             for i in range(len(cells)):
                 peak = max(peak, cells[i])
             if peak > most:
-                most, angle = peak, row
+                most, angle = int(peak), row
         if most < MIN_POINTS:
             break
         offset = 0

@@ -6,7 +6,7 @@ import numpy as np
 
 from streamer import court
 from streamer.vision.calibration.geometry import CourtMap
-from streamer.vision.kernel import allocating_kernel, kernel
+from streamer.vision.kernel import Scalar, allocating_kernel, kernel
 
 MIN_CONTRAST = 12
 # Cells from a line's middle to the ground beside it, for thin lines and for thick ones.
@@ -44,7 +44,7 @@ class Probes:
 
 
 @kernel
-def _ridge(luma: np.ndarray, x: int, y: int, dx: int, dy: int, reach: int) -> int:
+def _ridge(luma: np.ndarray, x: int, y: int, dx: int, dy: int, reach: int) -> Scalar:
     before, after = luma[y - reach * dy, x - reach * dx], luma[y + reach * dy, x + reach * dx]
     return np.int64(luma[y, x]) - np.int64(max(before, after))
 
@@ -91,7 +91,7 @@ def _centre(luma: np.ndarray, x: int, y: int, dx: int, dy: int, point: np.ndarra
                 break
             mass, moment = mass + above, moment + above * way * distance
     # The gradients round a line all point across it. Round lettering or a crowd, they do not.
-    xx = xy = yy = 0
+    xx = xy = yy = np.int64(0)
     for row in range(y - 4, y + 5):
         for column in range(x - 4, x + 5):
             at, left, up = np.uint64(column), np.uint64(column - 1), np.uint64(row - 1)

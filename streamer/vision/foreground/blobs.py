@@ -5,7 +5,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from streamer.vision.foreground.bits import FULL
 from streamer.vision.foreground.cells import AGE, QUARTERS, Cells, U, V, Y
-from streamer.vision.kernel import allocating_kernel, inline_kernel, kernel
+from streamer.vision.kernel import Scalar, allocating_kernel, inline_kernel, kernel
 
 # A run's columns: its row, its first cell, the cell after its last, and its blob.
 ROW, START, END, BLOB = range(4)
@@ -23,7 +23,7 @@ u64 = np.uint64
 
 
 @inline_kernel
-def _count(word: int) -> int:
+def _count(word: Scalar) -> int:
     """The bits that are set. The compiler knows this loop as one instruction."""
     count = 0
     while word:
@@ -33,7 +33,7 @@ def _count(word: int) -> int:
 
 
 @inline_kernel
-def _part(run: np.ndarray, segment: int) -> int:
+def _part(run: np.ndarray, segment: int) -> Scalar:
     """A run's bits within a segment."""
     low, high = max(run[START] - 64 * segment, 0), min(run[END] - 64 * segment, 64)
     return (FULL << u64(low)) & (FULL >> u64(64 - high))
@@ -140,7 +140,7 @@ def _examine(
 
 @inline_kernel
 def _outline(blob: np.ndarray, cells: Cells, x: int, y: int, outer_x: int, outer_y: int) -> None:
-    new = old = 0
+    new = old = np.int64(0)
     for plane in (Y, U, V):
         new += abs(np.int64(cells.now[plane, y, x]) - np.int64(cells.now[plane, outer_y, outer_x]))
         old += abs(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.vision.foreground.picture import Picture
-from streamer.vision.kernel import inline_kernel, kernel
+from streamer.vision.kernel import Scalar, inline_kernel, kernel
 
 SEGMENT = 64
 # The model's planes, all bytes, since memory is what costs. Noise is in quarters of a level, and
@@ -92,7 +92,7 @@ def sample_all(framing: Framing, now: np.ndarray) -> None:
 
 
 @inline_kernel
-def _pack(flags: np.ndarray, plane: int) -> int:
+def _pack(flags: np.ndarray, plane: int) -> Scalar:
     """One bit of each of 64 bytes, which come as eight words."""
     word = u64(0)
     for i in range(8):
@@ -113,7 +113,7 @@ def _is_calm(cells: Cells, threshold: float, row: int, segment: int) -> bool:
             miss = u8(max(seen[i], means[i]) - min(seen[i], means[i]))
             slack = u8(noises[i] >> 2)
             most = max(most, u8(max(miss, slack) - slack))
-        calm &= most <= share * threshold
+        calm &= bool(most <= share * threshold)
     return calm
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from streamer.vision.foreground.bits import FULL
 from streamer.vision.foreground.cells import AGE, QUARTERS, SEGMENT, Y_NOISE, Cells, V, Y
-from streamer.vision.kernel import allocating_kernel, inline_kernel
+from streamer.vision.kernel import Scalar, allocating_kernel, inline_kernel
 
 REST = 3
 MAX_RATE = 0.5
@@ -45,7 +45,7 @@ def learn(cells: Cells, covered: np.ndarray, held: np.ndarray, lesson: Lesson) -
 
 
 @inline_kernel
-def _within(boxes: np.ndarray, row: int, segment: int) -> int:
+def _within(boxes: np.ndarray, row: int, segment: int) -> Scalar:
     word = u64(0)
     for box in range(len(boxes)):
         left, top, right, bottom = boxes[box]
@@ -59,7 +59,7 @@ def _within(boxes: np.ndarray, row: int, segment: int) -> int:
 
 
 @inline_kernel
-def _byte(value: float) -> int:
+def _byte(value: Scalar) -> Scalar:
     return np.uint8(np.int32(min(max(value, f32(0)), f32(255))))
 
 

@@ -75,7 +75,7 @@ def _pick_edges(luma: np.ndarray, columns: int, edges: np.ndarray, first: int, l
                 ):
                     contrast = np.int64(there[u64(x)]) - np.int64(here[u64(x)])
                     if abs(contrast) > abs(best):
-                        best, best_x, best_y = contrast, x, y
+                        best, best_x, best_y = int(contrast), x, y
             edges[block, axis, 0], edges[block, axis, 1] = best_x, best_y
             edges[block, axis, 2] = best
 

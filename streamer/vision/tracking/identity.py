@@ -17,7 +17,8 @@ class Identity:
     def __init__(self, lineup: Lineup | None) -> None:
         players = (lineup.near, lineup.far) if lineup else (None, None)
         self.names = {
-            side: player and player.name for side, player in zip(SIDES, players, strict=True)
+            side: player.name if player else None
+            for side, player in zip(SIDES, players, strict=True)
         }
         self._looks = np.zeros((2, 2, 3))
         self._watched = self._doubt = 0.0
