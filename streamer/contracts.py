@@ -55,8 +55,8 @@ class Port(Protocol):
     def ingest(self, message: Message) -> None:
         """Send a message stamped by its source's own clock, to be mapped onto the timeline."""
 
-    def subscribe(self, *types: type[Message]) -> AsyncIterator[Message]:
-        """The kept messages of these types, then all that follow this call."""
+    def subscribe(self, *types: type[Message], replays: bool = True) -> AsyncIterator[Message]:
+        """The kept messages of these types, then all that follow, with or without rehearsals'."""
 
     def report(self, status: Status) -> None:
         """Set what `health` says of this service."""

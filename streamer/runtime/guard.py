@@ -1,7 +1,8 @@
 """A processor in live running, where neither bad input nor a bug may stop the stream."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 
 from streamer.bus.envelope import Envelope
 from streamer.config import Config
@@ -47,6 +48,9 @@ class GuardedWorker(Worker):
         self._real_heads = any(head.is_real for head in config.heads)
         self._instances: dict[bool, Processor] = {}
         self._kept: dict[tuple[bool, str, str], Envelope] = {}
+        self._replays: deque[str] = deque(maxlen=16)
+        # The operator's orders reach a rehearsal with its next message, so its answers stay in it.
+        self._orders: dict[tuple[str, str], Envelope] = {}
         self._rebuilt = float("-inf")
         self._refused, self._failed = Trouble(), Trouble()
 
@@ -60,18 +64,18 @@ class GuardedWorker(Worker):
             if self._real_heads:
                 return
             rehearsal = False
-        message = envelope.message
-        if rehearsal not in self._instances:
-            self._instances[rehearsal] = self.processor = self.build()
-            for (was_rehearsal, *_), kept in sorted(
-                self._kept.items(), key=lambda item: item[0][0]
-            ):
-                if rehearsal or not was_rehearsal:
-                    yield from self._guarded(super().handle, kept, rehearsal)
-        if message.stream.kept:
+        if rehearsal and (sender := envelope.via.sender) and sender not in self._replays:
+            # A replay that starts or seeks would otherwise seem to repeat what is known.
+            self._replays.append(sender)
+            self._instances.pop(True, None)
+            self._kept = {key: kept for key, kept in self._kept.items() if not key[0]}
+        for earlier in self._news_for(rehearsal):
+            yield from self._guarded(earlier, rehearsal)
+        if (stream := envelope.message.stream).kept:
             self._keep(envelope, rehearsal)
-        self.processor = self._instances.get(rehearsal, self.processor)
-        yield from self._guarded(super().handle, envelope, rehearsal)
+            if stream.role == "control" and not rehearsal:
+                self._orders[stream.topic, envelope.message.key] = envelope
+        yield from self._guarded(envelope, rehearsal)
 
     def finish(self) -> Iterable[Message]:
         return self._instances[False].finish() if False in self._instances else ()
@@ -83,12 +87,26 @@ class GuardedWorker(Worker):
         counts = {"refused": self._refused.count, "failures": self._failed.count}
         return Status(problem, own.facts | {name: n for name, n in counts.items() if n})
 
-    def _guarded(
-        self, handle: Callable[[Envelope], Iterable[Message]], envelope: Envelope, rehearsal: bool
-    ) -> Iterator[Message]:
+    def _news_for(self, rehearsal: bool) -> list[Envelope]:
+        """Build the processor if need be, and say which kept messages it has yet to hear."""
+        news = []
+        if rehearsal not in self._instances:
+            self._instances[rehearsal] = self.build()
+            for origin in sorted({False, rehearsal}):
+                news += [kept for key, kept in self._kept.items() if key[0] == origin]
+        elif rehearsal:
+            news = list(self._orders.values())
+        if rehearsal:
+            self._orders.clear()
+        return news
+
+    def _guarded(self, envelope: Envelope, rehearsal: bool) -> Iterator[Message]:
         message = envelope.message
+        if rehearsal not in self._instances:
+            return
+        self.processor = self._instances[rehearsal]
         try:
-            for output in handle(envelope):
+            for output in super().handle(envelope):
                 if output.stream.kept and type(output) in self.inputs:
                     self._keep(Envelope(output, envelope.via), rehearsal)
                 yield output

@@ -38,9 +38,9 @@ class NodePort:
         if not self._node.forward(topic, pieces):
             self.trouble.note(f"dropped {topic}, which the service was not taking")
 
-    def subscribe(self, *types: type[Message]) -> AsyncIterator[Message]:
-        subscription = self.envelopes(types)
-        return (envelope.at_present() async for envelope in subscription)
+    def subscribe(self, *types: type[Message], replays: bool = True) -> AsyncIterator[Message]:
+        envelopes = self.envelopes(types)
+        return (each.at_present() async for each in envelopes if replays or not each.via.replay)
 
     def envelopes(
         self, types: Iterable[type[Message]], depth: Callable[[Envelope], int | None] = stream_depth

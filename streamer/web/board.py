@@ -1,7 +1,7 @@
 """The latest message on each stream, and a bounded queue for each client."""
 
 import asyncio
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import AsyncIterator, Callable, Hashable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from typing import TypeVar, cast
@@ -57,6 +57,10 @@ class Board:
         self.clients: set[Client] = set()
         self._latest: dict[str, dict[str, Message]] = {topic: {} for topic in STREAMS}
         self._serial = count()
+
+    async def follow(self, messages: AsyncIterator[Message]) -> None:
+        async for message in messages:
+            self.add(message)
 
     def add(self, message: Message) -> None:
         topic = message.stream.topic

@@ -48,7 +48,7 @@ def _send(desk: Desk, *messages: Message) -> web.Response:
         desk.port.publish(stamped)
         if isinstance(stamped, Graphics | Lineup):
             # The next press builds on this one, even before the bus has brought it back.
-            desk.board.add(stamped)
+            desk.live.add(stamped)
     return json_response({"ok": True})
 
 
@@ -107,14 +107,14 @@ async def aim(desk: Desk, request: web.Request) -> web.Response:
 async def graphics(desk: Desk, request: web.Request) -> web.Response:
     element = request.match_info.get("element")
     named = {one_of(element, ELEMENTS, "element")} if element else {"all"}
-    before = desk.board.newest(Graphics)
+    before = desk.live.newest(Graphics)
     hidden = set(before.hidden if before else ())
     hidden = hidden | named if request.match_info["way"] == "out" else hidden - named
     return _send(desk, Graphics(time=0.0, hidden=sorted(hidden)))
 
 
 def _lineup(desk: Desk) -> Lineup:
-    return replace(desk.board.newest(Lineup) or Lineup(time=0.0), derived=False)
+    return replace(desk.live.newest(Lineup) or Lineup(time=0.0), derived=False)
 
 
 async def change_lineup(desk: Desk, request: web.Request) -> web.Response:
@@ -133,7 +133,9 @@ async def change_lineup(desk: Desk, request: web.Request) -> web.Response:
     near, far = players
     if near and far and near.name == far.name:
         raise web.HTTPBadRequest(text="one player cannot be at both ends")
-    match = lineup.match if change.match is None else change.match
+    if (match := change.match) is None:
+        stay = playing.keys() <= {player.name for player in players if player}
+        match = lineup.match if stay else ""
     return _send(desk, replace(lineup, near=near, far=far, match=match))
 
 

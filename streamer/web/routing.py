@@ -20,6 +20,8 @@ class Desk:
     config: Config
     port: Port
     board: Board
+    # What the operator's edits build on: the same, less anything that a rehearsal has shown.
+    live: Board
     guard: Guard
 
 

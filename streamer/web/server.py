@@ -1,13 +1,17 @@
 """The web service: it learns everything from the bus, and acts only by publishing to it."""
 
+import asyncio
+
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from streamer.config import Config
 from streamer.contracts import Port
 from streamer.errors import StreamerError
+from streamer.messages.graphics import Graphics
 from streamer.messages.system import Status
 from streamer.messages.table import STREAMS
+from streamer.messages.tracking import Lineup
 from streamer.web import commands, documents, feeds, monitoring, table
 from streamer.web.access import Guard
 from streamer.web.board import WATCHED, Board
@@ -26,8 +30,9 @@ HEADERS = {
 
 async def serve(config: Config, port: Port) -> None:
     settings = config.web
-    desk = Desk(config, port, Board(port.now), Guard(settings))
+    desk = Desk(config, port, Board(port.now), Board(port.now), Guard(settings))
     messages = port.subscribe(*(STREAMS[topic] for topic in WATCHED))
+    edited = port.subscribe(Graphics, Lineup, replays=False)
     # No access log: addresses hold tokens.
     runner = web.AppRunner(_application(desk), access_log=None, shutdown_timeout=0.1)
     await runner.setup()
@@ -40,8 +45,9 @@ async def serve(config: Config, port: Port) -> None:
                 f"({error.strerror}): choose another web.host or web.port"
             ) from error
         port.report(Status(facts={"url": settings.url(runner.addresses[0][1])}))
-        async for message in messages:
-            desk.board.add(message)
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(desk.board.follow(messages))
+            tasks.create_task(desk.live.follow(edited))
     finally:
         await runner.cleanup()
 

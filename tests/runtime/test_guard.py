@@ -3,6 +3,7 @@ from streamer.config import Config
 from streamer.contracts import Processor
 from streamer.errors import StreamerError
 from streamer.messages.tracking import Ball, Lineup
+from streamer.messages.vision import Calibration
 from streamer.runtime.guard import GuardedWorker
 from streamer.steering.settings import HeadSettings
 
@@ -31,8 +32,8 @@ def started(name="rally", **config):
     return worker
 
 
-def answer(worker, message, replay=False):
-    outputs = list(worker.handle(Envelope(message, Via(replay=replay))))
+def answer(worker, message, **via):
+    outputs = list(worker.handle(Envelope(message, Via(**via))))
     return outputs[-1].point if outputs else None
 
 
@@ -65,3 +66,12 @@ def test_a_replay_reaches_steering_only_if_no_head_is_real():
     for simulated, expected in ((True, "1"), (False, None)):
         head = HeadSettings(name="one", protocol="visca", simulated=simulated)
         assert answer(started("steering", heads=(head,)), Ball(time=1), replay=True) == expected
+
+
+def test_a_replay_that_seeks_begins_afresh_and_hears_the_operator():
+    worker = started()
+    assert answer(worker, Ball(time=1), replay=True, sender="first") == "1"
+    answer(worker, Calibration(time=2, camera="main", landmarks={}))
+    assert answer(worker, Ball(time=3), replay=True, sender="first") == "1 2 3"
+    assert answer(worker, Ball(time=4), replay=True, sender="second") == "2 4"
+    assert answer(worker, Ball(time=5), replay=True, sender="first") == "2 4 5"

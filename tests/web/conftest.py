@@ -19,7 +19,6 @@ class Service:
     def __init__(self):
         self.published = []
         self.url = None
-        self._inbox = asyncio.Queue()
 
     def now(self):
         return time.time()
@@ -27,25 +26,30 @@ class Service:
     def publish(self, message):
         self.published.append(message)
 
-    async def subscribe(self, *types):
-        while True:
-            message = await self._inbox.get()
-            assert isinstance(message, types)
-            yield message
-            self._inbox.task_done()
+    def subscribe(self, *types, replays=True):
+        self._inboxes.append((inbox := asyncio.Queue(), types, replays))
+
+        async def messages():
+            while True:
+                yield await inbox.get()
+                inbox.task_done()
+
+        return messages()
 
     def report(self, status):
         self.url = status.facts["url"]
 
-    async def hear(self, *messages):
-        for message in messages:
-            self._inbox.put_nowait(message)
-        await self._inbox.join()
+    async def hear(self, *messages, replay=False):
+        for inbox, types, replays in self._inboxes:
+            for message in messages:
+                if isinstance(message, types) and (replays or not replay):
+                    inbox.put_nowait(message)
+            await inbox.join()
 
     async def start(self, **web):
         heads = (HeadSettings(name="left"), HeadSettings(name="far end/2"))
         config = Config(court="centre", heads=heads, web=WebSettings(**{"port": 0} | web))
-        self.url = None
+        self.url, self._inboxes = None, []
         self._task = asyncio.create_task(serve(config, self))
         while not self.url:
             if self._task.done():

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from streamer.bus import wire
 from streamer.bus.envelope import Envelope
-from streamer.messages.tracking import Player
+from streamer.messages.tracking import Lineup, Player
 from streamer.web.commands import CORNERS
 from tests.web import samples
 
@@ -100,7 +100,14 @@ async def test_the_lineup_is_changed_in_part_and_swapped(service):
     await service.post("/api/lineup/swap")
     lineup = service.published[-1]
     assert lineup.near == Player(name="Player C", hand="right")
-    assert (lineup.far, lineup.match) == (Player(name="Player A", hand="left"), "m")
+    assert (lineup.far, lineup.match) == (Player(name="Player A", hand="left"), "")
+
+
+async def test_an_edit_builds_on_the_live_lineup_and_not_on_a_rehearsals(service):
+    await service.hear(samples.lineup())
+    await service.hear(Lineup(time=0, match="old", near=Player(name="Player D")), replay=True)
+    await service.post("/api/lineup/swap")
+    assert (service.published[-1].far.name, service.published[-1].match) == ("Player A", "m")
 
 
 async def test_a_new_player_does_not_inherit_a_hand(service):
