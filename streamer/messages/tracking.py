@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta
 
 from streamer.court import Hand, Side
-from streamer.messages.base import Count, Message, Metres, Name, Speed, Stream
+from streamer.messages.base import Count, Message, Metres, Name, Seconds, Speed, Stream
 
 Stage = Literal["hit", "net", "bounce"]
 # A peak is the top of a shot's arc before its bounce.
@@ -51,6 +51,8 @@ class Ball(Message, kw_only=True):
     in_play: bool | None = None
     # Replaces the event sent before with the same point, strike and mark.
     correction: bool = False
+    # Set by us: `time` as the sender gave it, which names a point that has no id.
+    stamp: Seconds | None = None
 
 
 class Lineup(Message, kw_only=True):

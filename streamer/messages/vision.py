@@ -40,9 +40,9 @@ class Track(Message, kw_only=True):
     stream = Stream("track", "output", latest=1)
 
     frame: Count
-    players: list[Person]
+    players: Annotated[list[Person], Meta(max_length=2)]
     # Anyone else who is playing: a doubles partner or a coach.
-    others: list[Person] = []
+    others: Annotated[list[Person], Meta(max_length=64)] = []
 
 
 class Silhouette(Message, kw_only=True):

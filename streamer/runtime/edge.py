@@ -9,12 +9,14 @@ from streamer.bus.settings import SourceSettings
 from streamer.config import Config
 from streamer.errors import StreamerError
 from streamer.messages.table import STREAMS, topics
+from streamer.messages.tracking import Ball
 from streamer.runtime.health import Monitor
 
 # Per topic. A source that has been silent this long gives up its place.
 MAX_SOURCES = 16
 ABSENT_SECONDS = 10.0
 MAX_CLOCKS = 256
+MAX_GAP = 1_000_000
 # Another tracker may stand in for ours, and the simulated match shows its truth.
 ACCEPTED = frozenset((*topics("input", "control"), "track", "truth"))
 _USUAL = SourceSettings()
@@ -70,7 +72,10 @@ class Edge:
                     del self._clocks[next(iter(self._clocks))]
             offset, lead = self._clocks[key].map(message.time, now, via.replay or via.lossless)
             offset -= settings.delay
+        if isinstance(message, Ball) and message.stamp is None:
+            message.stamp = message.time
         via = Via(
+            sender=via.sender if via.replay else "",
             cause=message.stream.topic,
             sent=message.time,
             received=now,
@@ -93,9 +98,9 @@ class Edge:
         if seq is None or last is None:
             sources[message.source] = seq, now
             return False
-        if seq > last + 1:
+        if 1 < seq - last < MAX_GAP:
             self._monitor.dropped(envelope, seq - last - 1)
-        # A step back is a late or repeated message. A return to the start is a restart.
-        restarted = seq < last and (seq <= 1 or last - seq > 100)
+        # A step back is a late or repeated message. A return to the start, or a leap, is a restart.
+        restarted = (seq < last and seq <= 1) or not -100 <= seq - last < MAX_GAP
         sources[message.source] = (seq if restarted else max(seq, last)), now
         return restarted and not envelope.via.sender

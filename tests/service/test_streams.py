@@ -108,6 +108,7 @@ def test_malformed_messages_are_counted_logged_and_skipped(court):
 def test_a_gap_in_a_sequence_is_reported(court):
     for seq in (0, 1, 5, 3):
         court.publish("ball", time=seq / 100, seq=seq, source="lossy")
+    court.publish("ball", time=1, seq=2**64 - 1, source="lossy")
     assert row(court.problem("lossy: events were lost"), "ball", "lossy")["dropped"] == 3
 
 

@@ -25,7 +25,7 @@ class Umpire:
         self.point: Point | None = None
         self._settings = settings
         self._recent: deque[Point] = deque(maxlen=8)
-        self._own_match = ""
+        self._own_match = self._first_label = ""
         # The last of each mark outside a point.
         self._strays: dict[str, Event] = {}
 
@@ -170,9 +170,15 @@ class Umpire:
         ball = event.ball
         # Where the feed has no ids, the first event names the match and the point, so that one
         # input is remembered once, and neither another input nor a restart collides with it.
-        stamp = blake2s(repr(event[:5]).encode(), digest_size=5).hexdigest()
+        sent = ball.time if ball.stamp is None else ball.stamp
+        first = repr((event.mark, float(sent), ball.x, ball.y, ball.z))
+        stamp = blake2s(first.encode(), digest_size=5).hexdigest()
+        if self.point and self.point.label != ball.point == self._first_label != "":
+            # The points are being counted again, so the same two have begun another match.
+            self._own_match = ""
         if not (match := self._own_or_fed_match(event)):
             match = self._own_match = f"match-{stamp}"
+            self._first_label = ball.point
         self.roster.note_point()
         self.point = Point(
             match=match,

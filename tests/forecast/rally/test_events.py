@@ -1,5 +1,7 @@
 """The rally as read from marked events."""
 
+from itertools import chain
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -278,3 +280,15 @@ def test_any_nonsense_leaves_the_next_point_whole(nonsense):
 def test_a_match_played_again_is_forecast_again():
     call = PointEnd(time=5, point="1", ending="winner")
     assert stages(run(*point(0, "1", True), call, *point(30, "1", True))) == WHOLE * 2
+
+
+def test_a_point_with_no_id_is_named_alike_on_any_timeline():
+    mapped = [replace(ball, time=ball.time + 1.8e9, stamp=ball.time) for ball in point()]
+    first, again = (plays(run(*balls))[0] for balls in (point(), mapped))
+    assert (first.match, first.point) == (again.match, again.point)
+
+
+def test_a_rematch_with_no_match_id_is_another_match():
+    points = (point(200 * number, name) for number, name in enumerate("1212"))
+    ends = [out for out in run(LINEUP, *chain(*points)) if isinstance(out, RallyEnd)]
+    assert ends[0].match == ends[1].match != ends[2].match == ends[3].match
