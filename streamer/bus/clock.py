@@ -28,6 +28,11 @@ class SenderClock:
     def __init__(self, sent: float, arrival: float) -> None:
         self._anchor(arrival - sent, arrival)
 
+    def _anchor(self, gap: float, arrival: float) -> None:
+        self._offset = self._quickest = self._quickest_before = gap
+        self._window_start = self._last_arrival = arrival
+        self._late_since = math.inf
+
     def map(self, sent: float, arrival: float, replay: bool = False) -> tuple[float, float]:
         """The offset, and the lead of the mapped time over the present.
 
@@ -55,8 +60,3 @@ class SenderClock:
             self._offset = self._quickest
         self._quickest_before, self._quickest = self._quickest, gap
         self._window_start = arrival
-
-    def _anchor(self, gap: float, arrival: float) -> None:
-        self._offset = self._quickest = self._quickest_before = gap
-        self._window_start = self._last_arrival = arrival
-        self._late_since = math.inf

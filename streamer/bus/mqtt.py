@@ -16,6 +16,11 @@ def status_topic(court: str) -> str:
     return f"{wire.prefix(court)}status"
 
 
+def echo_topics(court: str) -> tuple[str, str]:
+    """The service repeats on the second what it gets on the first, which shows how far it is."""
+    return f"{wire.prefix(court)}ping", f"{wire.prefix(court)}pong"
+
+
 def connect(settings: MqttSettings, service_of: str | None = None) -> aiomqtt.Client:
     """For the service of a court, the broker holds events while it is away, and says that it is."""
     tls = None

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import logging
 import uuid
 from collections import Counter
@@ -19,6 +20,8 @@ from streamer.messages.base import Message
 
 Send = Callable[[Envelope], Awaitable[None]]
 LINGER_SECONDS = 30
+# Mosquitto drops what a subscriber is more than 1,000 messages behind on.
+MQTT_BATCH = 500
 
 log = logging.getLogger(__name__)
 
@@ -109,6 +112,20 @@ class Publisher:
 
         settings, court = self._config.mqtt, self._config.court
         assert settings
+        ping, pong = mqtt.echo_topics(court)
+        paced = self._wait and self._via.lossless
+        counted = itertools.count(1)
+
+        async def let_the_service_catch_up() -> None:
+            token = uuid.uuid4().bytes
+            with _waiting("the service to take what the broker holds"):
+                while True:
+                    await client.publish(ping, token, 1)
+                    with contextlib.suppress(TimeoutError):
+                        async with asyncio.timeout(5):
+                            async for answer in client.messages:
+                                if answer.payload == token:
+                                    return
 
         async def send(envelope: Envelope) -> None:
             stream = envelope.message.stream
@@ -116,6 +133,8 @@ class Publisher:
             payload = wire.encode_whole(envelope)
             try:
                 await client.publish(wire.prefix(court) + stream.topic, payload, qos)
+                if paced and next(counted) % MQTT_BATCH == 0:
+                    await let_the_service_catch_up()
             except aiomqtt.MqttError as error:
                 raise StreamerError(f"lost the broker {settings.host}: {error}") from error
 
@@ -130,6 +149,7 @@ class Publisher:
                     except aiomqtt.MqttError:
                         await asyncio.sleep(0.2)
                 if self._wait:
+                    await client.subscribe(pong)
                     await client.subscribe(mqtt.status_topic(court))
                     async for status in client.messages:
                         if status.payload == mqtt.ONLINE:

@@ -15,7 +15,7 @@ from streamer.errors import StreamerError
 RECEIVE_QUEUE = 16
 SEND_QUEUE = 20_000
 # Arrays larger than this go uncopied, and only a few may wait for a slow reader.
-LARGE = 65_536
+LARGE = 32_768
 LARGE_IN_FLIGHT = 8
 # Plain integers: pyzmq's flag arithmetic costs more than a send.
 NOW, MORE = int(zmq.DONTWAIT), int(zmq.SNDMORE)
@@ -87,7 +87,7 @@ class Sender:
     def send(self, parts: Sequence[Part]) -> bool:
         """False if there was no room, or no reader by that name."""
         *first, last = parts
-        large = len(last) > LARGE and isinstance(last, memoryview)
+        large = isinstance(last, memoryview) and sum(map(len, parts)) > LARGE
         if large:
             self._in_flight = [tracker for tracker in self._in_flight if not tracker.done]
             if len(self._in_flight) >= LARGE_IN_FLIGHT:
@@ -96,7 +96,9 @@ class Sender:
             for part in first:
                 self._socket.send(part, NOW | MORE, copy=not large)
             if large:
-                self._in_flight.append(self._socket.send(last, NOW, copy=False, track=True))
+                # pyzmq would copy a small last plane, and call it sent.
+                frame = zmq.Frame(last, copy=False, track=True)
+                self._in_flight.append(self._socket.send(frame, NOW, copy=False, track=True))
             else:
                 self._socket.send(last, NOW)
         except zmq.ZMQError as error:

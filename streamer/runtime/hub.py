@@ -18,7 +18,7 @@ from streamer.bus.zeromq import open_socket, receive
 from streamer.config import Config, to_plain
 from streamer.errors import StreamerError
 from streamer.messages.system import Session, Status, Tick
-from streamer.messages.table import STREAMS
+from streamer.messages.table import STREAMS, topics
 from streamer.runtime.edge import Edge
 from streamer.runtime.health import Monitor
 from streamer.runtime.node import FULL, Node
@@ -44,8 +44,8 @@ class Hub(Node):
         self._router = Router(self.workers, self._observe)
         settings = config.zeromq
         self._inlet = open_socket(zmq.SUB, settings.inputs, listen=True, keys=settings.keys)
-        public = [topic for topic in STREAMS if config.carries(topic, "zeromq")]
-        self._outlet = Outlet(settings, config.court, public)
+        elsewhere = {topic for topic in topics("output") if not config.carries(topic, "zeromq")}
+        self._outlet = Outlet(settings, config.court, STREAMS.keys() - elsewhere)
         self._link = HubLink(settings, timeline, self.dropped)
         self._for_spokes: list[Envelope] = []
         self._sequences: Counter[str] = Counter()

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import time
 from collections import defaultdict
@@ -62,6 +63,21 @@ def test_inputs_outputs_a_broker_restart_and_the_last_will(tmp_path, connect):
 
         court.kill_all()
         until(lambda: b"offline" in late.heard["status"], "the will")
+
+
+def test_a_fast_replay_waits_for_a_service_that_stalls(tmp_path, rallies):
+    with Mosquitto() as broker:
+        tables = broker.table + '[streams]\nball = "mqtt"\n'
+        with Court(tmp_path, tables) as court:
+            broker.start()
+            heard = court.start().listen("ball").heard["ball"]
+            replay = court.replay(rallies, "--speed", "max")
+            until(lambda: heard)
+            os.kill(intake := court.pids()["intake"], signal.SIGSTOP)
+            time.sleep(2)
+            os.kill(intake, signal.SIGCONT)
+            assert replay.wait() == 0
+            until(lambda: len(heard) == Recording(rallies).contents()[1]["ball"])
 
 
 def test_foreign_feeds_and_a_publisher_that_listens(tmp_path, connect):

@@ -29,6 +29,7 @@ class _Bridge:
         self._config = config
         self._port = port
         self._prefix = wire.prefix(config.court)
+        self._ping, self._pong = mqtt.echo_topics(config.court)
         self._inputs = [t for t in topics("input", "control") if config.carries(t, "mqtt")]
         self._feeds = [(feed.mqtt, Feed(feed, port)) for feed in config.feeds if feed.mqtt]
         # While the broker is away, events wait here.
@@ -53,7 +54,7 @@ class _Bridge:
     async def _exchange(self, client: aiomqtt.Client) -> None:
         status = mqtt.status_topic(self._config.court)
         wanted = [self._prefix + topic for topic in self._inputs] + [t for t, _ in self._feeds]
-        for topic in wanted:
+        for topic in (*wanted, self._ping):
             await client.subscribe(topic, qos=1)
         for topic, payload in self._retained.items():
             await client.publish(topic, payload, retain=True)
@@ -71,6 +72,9 @@ class _Bridge:
 
     async def _receive(self, client: aiomqtt.Client) -> None:
         async for message in client.messages:
+            if message.topic.value == self._ping:
+                await client.publish(self._pong, message.payload[:64])
+                continue
             feeds = [feed for topic, feed in self._feeds if message.topic.matches(topic)]
             for feed in feeds:
                 feed.take(message.payload)
