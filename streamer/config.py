@@ -64,6 +64,8 @@ class Config(Settings, kw_only=True, frozen=True):
         for topic in self.streams:
             if topic not in public:
                 raise ValueError(f"`streams.{topic}` is no stream. Allowed: {', '.join(public)}")
+            if not self.streams[topic]:
+                raise ValueError(f"`streams.{topic}` needs a transport. Allowed: zeromq, mqtt")
             if self.carries(topic, "mqtt") and not self.mqtt:
                 raise ValueError(f"`streams.{topic}` uses MQTT, which needs an [mqtt] table")
         if not self.mqtt and any(feed.mqtt for feed in self.feeds):
@@ -107,13 +109,18 @@ def from_plain(tables: dict[str, Any]) -> Config:
 def to_plain(config: Config, folder: Path | None = None) -> dict[str, Any]:
     """JSON's types only, with paths made absolute from `folder`."""
     base = folder or Path.cwd()
-    return msgspec.to_builtins(config, enc_hook=lambda path: str(base / path.expanduser()))
+    return msgspec.to_builtins(config, enc_hook=lambda path: str(base / path))
 
 
 def _path(_: type, value: object) -> Path:
     if not isinstance(value, str):
         raise TypeError("Expected a path in quotes")
-    return Path(value)
+    if "\0" in value:
+        raise ValueError("Expected a path")
+    try:
+        return Path(value).expanduser()
+    except RuntimeError:
+        raise ValueError(f"{value} begins with the home of an unknown user") from None
 
 
 def _explained(error: str) -> str:

@@ -24,6 +24,8 @@ from streamer.messages.tracking import Lineup, Play, Player, RallyEnd, Score
 MAX_PLAYERS = 8
 # Points that still take late events and corrections.
 _LATE_POINTS = 8
+# Seconds after which the store's process must have died with our question.
+_ASK_AGAIN = 30.0
 
 
 class Forecaster(Processor):
@@ -62,6 +64,7 @@ class Forecaster(Processor):
 
     def _reset(self) -> None:
         self._players: dict[str, PlayerMemory] = {}
+        self._asked: dict[str, float] = {}
         self._point: Point | None = None
         self._start_match("")
 
@@ -143,6 +146,7 @@ class Forecaster(Processor):
         yield from self._recall(lineup, *(p.name for p in (lineup.near, lineup.far) if p))
 
     def _take_memories(self, memories: Memories) -> None:
+        self._asked.pop(memories.player, None)
         player = self._players[memories.player]
         player.load(memories.entries, memories.withdrawn)
         self._find_horizon()
@@ -161,7 +165,8 @@ class Forecaster(Processor):
             self._players[name] = known or PlayerMemory(
                 name, self._model, self._settings.known_habits
             )
-            if not known:
+            if not known or abs(cause.time - self._asked.get(name, cause.time)) > _ASK_AGAIN:
+                self._asked[name] = cause.time
                 limit = recall_limit(self._model)
                 yield Recall(
                     time=cause.time, source=cause.source, player=name, kind="shot", limit=limit

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Sequence
 
 import zmq
 
@@ -16,10 +16,10 @@ from streamer.messages.base import Message
 from streamer.messages.system import Session, Status
 from streamer.messages.video import Frame, Jpeg
 from streamer.runtime.guard import GuardedWorker
+from streamer.runtime.placement import ServiceRecipe
 from streamer.runtime.port import NodePort
 from streamer.runtime.processors import PROCESSORS
 
-Service = Callable[[NodePort], Coroutine[object, object, None]]
 # With this many waiting, sockets are left unread, and their senders slow down.
 FULL = 512
 RETRY_SECONDS = 1.0
@@ -118,7 +118,7 @@ class Node:
                 # It took long enough for a newer one to have come.
                 break
 
-    async def serve(self, name: str, service: Service) -> None:
+    async def serve(self, name: str, service: ServiceRecipe) -> None:
         """Run a service until it returns or is cancelled, and again whenever it fails."""
         port = self.ports[name] = NodePort(self, name)
         while True:

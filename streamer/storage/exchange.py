@@ -7,6 +7,7 @@ from typing import BinaryIO, get_args
 import msgspec
 
 from streamer.errors import StreamerError
+from streamer.forecast.shots import Shot
 from streamer.messages.memory import Entry, Kind
 from streamer.storage.memories import MemoryStore
 
@@ -41,7 +42,7 @@ def read_export(path: Path) -> list[Entry]:
                 if not line.strip():
                     continue
                 if header:
-                    entries.append(msgspec.json.decode(line, type=Entry))
+                    entries.append(_checked(msgspec.json.decode(line, type=Entry)))
                     continue
                 header = msgspec.json.decode(line, type=_Header)
                 if header.format != FORMAT or header.version > VERSION:
@@ -52,3 +53,11 @@ def read_export(path: Path) -> list[Entry]:
             problem = f"not a version {VERSION} memory export: {error}"
             raise StreamerError(f"{path}, line {number}: {problem}") from error
     return entries
+
+
+def _checked(entry: Entry) -> Entry:
+    if not entry.player.strip():
+        raise ValueError("the player has no name")
+    if entry.kind == "shot":
+        Shot.from_entry(entry)
+    return entry

@@ -7,11 +7,15 @@ from streamer.messages.memory import Entry
 from streamer.storage.memories import MemoryStore
 
 
+def shot(opponent):
+    return {"version": 1, "opponent": opponent, "columns": {"reply": [-11.5, 0.5]}}
+
+
 @pytest.fixture
 def path(tmp_path):
     with MemoryStore(tmp_path / "memory.db") as store:
         store.remember(
-            Entry(player=player, match=match, point=point, strike=1, data={"by": player})
+            Entry(player=player, match=match, point=point, strike=1, data=shot(player))
             for player, match in (("A", "final"), ("B", "final"), ("A", "semi"))
             for point in ("2", "10")
         )
@@ -31,8 +35,10 @@ def test_an_export_saved_on_windows_imports_whole_in_order_and_once(path, tmp_pa
     assert memory(tmp_path / "other.db", "export") == memory(path, "export")
 
 
-def test_a_bad_line_imports_nothing(path, tmp_path):
-    (tmp_path / "bad.jsonl").write_text(memory(path, "export", "B") + '{"player": 1}\n')
+@pytest.mark.parametrize("good, bad", [('"B"', "1"), ('"B"', '" "'), ("-11.5", "1e30")])
+def test_a_bad_line_imports_nothing(path, tmp_path, good, bad):
+    lines = memory(path, "export", "B").splitlines(keepends=True)
+    (tmp_path / "bad.jsonl").write_text("".join(lines) + lines[-1].replace(good, bad, 1))
     with pytest.raises(StreamerError, match="line 4"):
         memory(tmp_path / "other.db", "import", tmp_path / "bad.jsonl")
     assert not (tmp_path / "other.db").exists()

@@ -6,11 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mcap.reader import make_reader
 
+from streamer.bus.envelope import Envelope
 from streamer.errors import StreamerError
 from streamer.messages.tracking import Ball, Lineup
 from streamer.messages.video import Frame
 from streamer.simulation import match
 from streamer.storage.recording.reader import Recording, without_later_parts
+from streamer.storage.recording.writer import RecordingWriter
+from streamer.storage.settings import RecordingSettings
 from tests.recordings import ball_only, record
 
 
@@ -38,6 +41,14 @@ def test_parts_read_as_one_and_each_reads_alone(tmp_path):
     assert outline(Recording(first).messages()) == outline(ball_only(20))
     assert without_later_parts(parts) == [first]
     assert any(isinstance(m, Lineup) for m in Recording(Recording(first).parts[-1]).messages())
+
+
+def test_what_a_restarted_service_restored_is_read(tmp_path):
+    path = tmp_path / "restart.mcap"
+    with RecordingWriter(path, RecordingSettings()) as writer:
+        writer.write(Envelope(Ball(time=1)), 1)
+        writer.write(Envelope(Lineup(time=2), restored=True), 2)
+    assert [envelope.restored for envelope in Recording(path).envelopes()] == [False, True]
 
 
 def test_an_offset_begins_with_who_is_playing(whole):

@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+import logging
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from streamer.bus.envelope import Envelope, Via
 from streamer.config import Config
@@ -13,10 +15,12 @@ from streamer.runtime.port import NodePort
 from streamer.storage.librarian import Librarian
 from streamer.storage.memories import MemoryStore
 
+log = logging.getLogger(__name__)
+
 
 async def serve(config: Config, port: NodePort) -> None:
     requests = port.envelopes((Remember, Recall))
-    with MemoryStore(config.memory_path) as store, ThreadPoolExecutor(1) as thread:
+    with await _opened(config.memory_path, port) as store, ThreadPoolExecutor(1) as thread:
         desk = _Desk(Librarian(store))
 
         def take() -> list[Envelope]:
@@ -35,6 +39,17 @@ async def serve(config: Config, port: NodePort) -> None:
                 port.report(Status(problem))
         finally:
             thread.submit(desk.work, take()).result()
+
+
+async def _opened(path: Path, port: NodePort) -> MemoryStore:
+    """Requests wait meanwhile, so a store that is locked or full at the start loses none."""
+    while True:
+        try:
+            return MemoryStore(path)
+        except (StreamerError, OSError) as error:
+            log.error("%s", error)
+            port.report(Status(f"{error}; new shots wait in memory"))
+            await asyncio.sleep(1)
 
 
 class _Desk:

@@ -41,7 +41,8 @@ class Recording:
         first = path if number == 1 else path.with_suffix("").with_suffix(SUFFIX)
         later = (part_path(first, n) for n in itertools.count(number + 1))
         self.parts = [path, *itertools.takewhile(self._owns, later)]
-        self.start = next((record.log_time for _, record in self._records()), 0) / NANOSECONDS
+        stamps = (record.log_time for part in self.parts for _, record in _part_records(part))
+        self.start = next(stamps, 0) / NANOSECONDS
 
     def envelopes(
         self, wanted: Collection[str] | None = None, offset: float = 0.0
@@ -89,10 +90,6 @@ class Recording:
         except (StreamerError, FileNotFoundError):
             return False
 
-    def _records(self, **selection: Any) -> Iterator[tuple[Channel, Record]]:
-        for part in self.parts:
-            yield from _part_records(part, **selection)
-
     def _kept_at(self, moment: float, wanted: Collection[str] | None) -> list[Envelope]:
         kept = [topic for topic in wanted or STREAMS if STREAMS[topic].stream.kept]
         last = {
@@ -104,30 +101,20 @@ class Recording:
     def _decoded(
         self, wanted: Collection[str] | None, since: float = 0.0, until: float | None = None
     ) -> Iterator[tuple[float, Envelope]]:
-        video = None
-        live = False
-        records = self._records(
-            topics=wanted,
-            starting_at=int(since * NANOSECONDS),
-            ending_before=None if until is None else int(until * NANOSECONDS),
-        )
-        for channel, record in records:
-            try:
-                if "video" in channel.metadata:
-                    from streamer.storage.recording.h264 import Decoder
-
-                    video = video or Decoder()
-                    envelopes = video.decode(record.data)
-                else:
-                    envelopes = [wire.decode(channel.topic, [record.data], trusted=True)]
-            except StreamerError as error:
-                log.warning("%s: skipped a %s message: %s", self.parts[0], channel.topic, error)
-                continue
-            for envelope in envelopes:
+        begun = False
+        for part in self.parts:
+            found = _part_envelopes(
+                part,
+                topics=wanted,
+                starting_at=int(since * NANOSECONDS),
+                ending_before=None if until is None else int(until * NANOSECONDS),
+            )
+            if begun:
                 # A later part opens by repeating what is kept.
-                if not (live and envelope.restored):
-                    yield record.log_time / NANOSECONDS, envelope
-                live = live or not envelope.restored
+                found = itertools.dropwhile(lambda stamped: stamped[1].restored, found)
+            for stamped in found:
+                begun = True
+                yield stamped
 
 
 def accepts(path: Path) -> bool:
@@ -178,6 +165,24 @@ def _summary(part: Path) -> Summary | None:
             return SeekingReader(file).get_summary()
         except (*DAMAGE, OSError):
             return None
+
+
+def _part_envelopes(part: Path, **selection: Any) -> Iterator[tuple[float, Envelope]]:
+    video = None
+    for channel, record in _part_records(part, **selection):
+        try:
+            if "video" in channel.metadata:
+                from streamer.storage.recording.h264 import Decoder
+
+                video = video or Decoder()
+                envelopes = video.decode(record.data)
+            else:
+                envelopes = [wire.decode(channel.topic, [record.data], trusted=True)]
+        except StreamerError as error:
+            log.warning("%s: skipped a %s message: %s", part, channel.topic, error)
+            continue
+        for envelope in envelopes:
+            yield record.log_time / NANOSECONDS, envelope
 
 
 def _part_records(part: Path, **selection: Any) -> Iterator[tuple[Channel, Record]]:
