@@ -49,6 +49,7 @@ def _send(desk: Desk, *messages: Message) -> web.Response:
         if isinstance(stamped, Graphics | Lineup):
             # The next press builds on this one, even before the bus has brought it back.
             desk.live.add(stamped)
+            desk.board.add(stamped)
     return json_response({"ok": True})
 
 
