@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from streamer.simulation import match
-from tests.recordings import record
 from tools.court import streamer
+from tools.recordings import record
 
 GOLDEN = Path(__file__).with_name("golden.jsonl")
 MATCH = "courtvision/ball_trajectory/wta_roland_garros_2020SD084_ball_trajectory.csv"

@@ -7,8 +7,8 @@ import pytest
 from streamer.bus.ports import free_port
 from streamer.simulation.head.service import SimulatedHead
 from streamer.steering.settings import HeadSettings
-from tests.recordings import ball_only, record
 from tools.court import until
+from tools.recordings import ball_only, record
 
 
 @pytest.fixture(scope="session")

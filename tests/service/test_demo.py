@@ -5,8 +5,8 @@ import json
 import pytest
 
 from streamer.storage.recording.reader import Recording
-from tests.recordings import record
 from tools.court import Court, streamer
+from tools.recordings import record
 
 
 @pytest.fixture(scope="module")

@@ -11,8 +11,8 @@ import zmq
 
 from streamer.bus.ports import free_address
 from streamer.storage.recording.reader import Recording
-from tests.servers import Mosquitto, program
 from tools.court import Court, streamer, until
+from tools.servers import Mosquitto, program
 
 SERVE = {"mark": "hit", "strike": 1, "x": -11.6, "y": -0.8, "z": 2.8, "match": "m"}
 

@@ -4,8 +4,8 @@ import contextlib
 
 import pytest
 
-from tests.servers import Mosquitto
 from tools.court import Court, simulated_head, until
+from tools.servers import Mosquitto
 
 FILES = (
     "courtvision/ball_trajectory/wta_roland_garros_2020SD084_ball_trajectory.csv",

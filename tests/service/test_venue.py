@@ -5,9 +5,9 @@ import json
 
 from streamer.bus.ports import free_address
 from streamer.storage.memories import MemoryStore
-from tests.recordings import record, whole_points
-from tests.servers import Mosquitto, Postgres
 from tools.court import Court, streamer, until
+from tools.recordings import record, whole_points
+from tools.servers import Mosquitto, Postgres
 
 BY_MQTT = "[streams]\n" + "".join(
     f'{t} = "mqtt"\n' for t in ("ball", "lineup", "score", "point_end")

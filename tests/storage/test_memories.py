@@ -10,7 +10,7 @@ from streamer.storage.librarian import Librarian
 from streamer.storage.memories import MemoryStore
 from streamer.storage.settings import MemorySettings
 from streamer.storage.venue import exchange_with_venue, open_venue
-from tests.servers import Postgres
+from tools.servers import Postgres
 
 
 def shot(player="A", match="m", point="1", strike=1, **data):

@@ -14,7 +14,7 @@ from streamer.simulation import match
 from streamer.storage.recording.reader import Recording, without_later_parts
 from streamer.storage.recording.writer import RecordingWriter
 from streamer.storage.settings import RecordingSettings
-from tests.recordings import ball_only, record
+from tools.recordings import ball_only, record
 
 
 def outline(messages):

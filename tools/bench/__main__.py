@@ -5,6 +5,7 @@ import json
 import sys
 from pathlib import Path
 from typing import Annotated
+from unittest import SkipTest
 
 import msgspec
 import rich
@@ -13,7 +14,7 @@ from rich.table import Table
 
 from streamer.errors import StreamerError
 
-BENCHMARKS = ("vision", "forecast", "motion", "latency", "commands")
+BENCHMARKS = ("vision", "forecast", "motion", "latency", "transports", "commands")
 
 
 def main(
@@ -27,7 +28,10 @@ def main(
     rows = []
     try:
         for chosen in [name] if name else BENCHMARKS:
-            rows += importlib.import_module(f"tools.bench.{chosen}").run(file)
+            try:
+                rows += importlib.import_module(f"tools.bench.{chosen}").run(file)
+            except SkipTest as lack:
+                print(f"left out {chosen}: {lack}", file=sys.stderr)
     except StreamerError as error:
         sys.exit(f"error: {error}")
     if as_json:

@@ -10,18 +10,16 @@ from pathlib import Path
 
 import av
 
-from streamer.bus.envelope import Envelope
 from streamer.messages.memory import Entry
 from streamer.messages.motion import Markers
 from streamer.simulation import match
 from streamer.sources.video import files as videos
 from streamer.sources.video.convert import to_av
 from streamer.storage.memories import MemoryStore
-from streamer.storage.recording.writer import RecordingWriter
-from streamer.storage.settings import RecordingSettings
 from tools.bench.latency.load import default_clip
 from tools.bench.row import Row
 from tools.court import STREAMER
+from tools.recordings import record
 
 BARE_TYPER = "import typer\ndef main(name: str = ''): pass\ntyper.run(main)"
 BARE_START = """
@@ -33,7 +31,7 @@ kernel(1)
 DECODE = """
 import av, sys
 file = av.open(sys.argv[1])
-file.streams.video[0].thread_type = "AUTO"
+file.streams.video[0].cctx.thread_type = "AUTO"
 for _ in file.decode(video=0): pass
 """
 
@@ -78,7 +76,7 @@ def _starts(folder):
     yield Row("--help", "bare-typer", *_best([*STREAMER, "--help"], bare), "s")
     bare = _script(folder, "bare_start.py", BARE_START)
     for topic, options in (("forecast", {"marker_rate": 0}), ("stroke", {})):
-        recording = _record(
+        recording = record(
             folder / f"{topic}.mcap", match.messages(seconds=3, size=None, **options)
         )
         ours = [*STREAMER, "analyze", recording, "--topic", topic]
@@ -91,7 +89,7 @@ def _video(folder, clip):
     with av.open(path, "w") as long:
         if clip is None:
             stream = long.add_stream("libx264", 25, {"preset": "veryfast"})
-            stream.width, stream.height = 1920, 1080
+            stream.cctx.width, stream.cctx.height = 1920, 1080
             frames = match.messages(seconds=60, size=(1920, 1080), marker_rate=0)
             for picture in (*(to_av(m) for m in frames if m.stream.topic == "frame"), None):
                 long.mux(stream.encode(picture))
@@ -116,13 +114,6 @@ def _repeat(clip, output, times):
             offset += video.duration
 
 
-def _record(path, messages):
-    with RecordingWriter(path, RecordingSettings()) as writer:
-        for message in messages:
-            writer.write(Envelope(message), message.time)
-    return path
-
-
 def _growth(folder):
     small, large = (dict(_workloads(folder, scale)) for scale in (1, 10))
     for name in small:
@@ -136,9 +127,9 @@ def _growth(folder):
 def _workloads(folder, scale):
     folder /= str(scale)
     folder.mkdir()
-    samples = _record(folder / "samples.mcap", match.messages(1, 120 * scale, None, marker_rate=0))
+    samples = record(folder / "samples.mcap", match.messages(1, 120 * scale, None, marker_rate=0))
     markers = (m for m in match.messages(1, 60 * scale, None) if isinstance(m, Markers))
-    take = _record(folder / "take.mcap", markers)
+    take = record(folder / "take.mcap", markers)
     memory = "--memory", folder / "memory.db"
     yield "analyze 2 minutes of ball samples", ["analyze", samples, *memory]
     yield "analyze a minute of markers", ["analyze", take]
@@ -146,7 +137,10 @@ def _workloads(folder, scale):
     yield "inspect a recording", ["inspect", samples]
     last = "--start", 120 * scale - 1, "--speed", "max", "--no-wait"
     yield "seek a replay to its end", ["replay", samples, *last, "--listen", "tcp://127.0.0.1:*"]
-    yield "tactics", ["tactics", "Player A", *memory, "--out", folder / "tactics.svg"]
+    yield (
+        "rebuild a memory, and draw tactics",
+        ["tactics", "Player A", *memory, "--out", folder / "tactics.svg"],
+    )
     with MemoryStore(folder / "players.db") as store:
         for player in range(50 * scale):
             shots = itertools.product(range(100), range(5))
@@ -167,3 +161,14 @@ def _workloads(folder, scale):
         yield "forecast 2 matches", ["analyze", *matches, "--topic", "forecast"]
         takes = sorted(Path(data).glob("tennis-mocap/data/*.bvh"))[: 5 * scale]
         yield "analyze 5 takes", ["analyze", *takes]
+        yield "analyze a 3-minute take", ["analyze", _lengthened(takes[0], folder, 180 * scale)]
+
+
+def _lengthened(take, folder, seconds):
+    """A BVH take, over and over."""
+    skeleton, _, motion = take.read_text().partition("Frames:")
+    _, period, *rows = motion.strip().splitlines()
+    count = round(seconds / float(period.split()[-1]))
+    rows = itertools.islice(itertools.cycle(rows), count)
+    (folder / "long.bvh").write_text("\n".join([f"{skeleton}Frames: {count}", period, *rows]))
+    return folder / "long.bvh"

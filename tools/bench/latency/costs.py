@@ -47,15 +47,12 @@ def _decoding(frames):
         path = Path(folder) / "camera.mp4"
         with av.open(path, "w") as file:
             stream = file.add_stream("libx264", RATE, {"preset": "veryfast", "bf": "0"})
-            stream.width, stream.height, stream.bit_rate = (
-                frames[0].width,
-                frames[0].height,
-                8_000_000,
-            )
+            stream.cctx.width, stream.cctx.height = frames[0].width, frames[0].height
+            stream.cctx.bit_rate = 8_000_000
             for picture in (*map(to_av, frames), None):
                 file.mux(stream.encode(picture))
         with av.open(path) as file:
-            file.streams.video[0].thread_count = 1
+            file.streams.video[0].cctx.thread_count = 1
             began = time.process_time()
             count = sum(1 for _ in file.decode(video=0))
             return (time.process_time() - began) / count

@@ -6,8 +6,7 @@ import socket
 import subprocess
 import tempfile
 from pathlib import Path
-
-import pytest
+from unittest import SkipTest
 
 from streamer.bus.ports import free_port
 from tools.court import until
@@ -15,7 +14,9 @@ from tools.court import until
 
 def program(name, *folders):
     found = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], *map(str, folders)]))
-    return found or pytest.skip(f"{name} is not installed")
+    if not found:
+        raise SkipTest(f"{name} is not installed")
+    return found
 
 
 class Server:
@@ -69,17 +70,8 @@ class Postgres(Server):
         initdb = Path(program("initdb", *Path("/usr/lib/postgresql").glob("*/bin"))).resolve()
         super().__init__()
         self.run(initdb, "-D", "data", "-U", "streamer", "-A", "trust", "-E", "UTF8", "--no-sync")
-        self.command = [
-            initdb.with_name("postgres"),
-            "-D",
-            "data",
-            "-F",
-            "-k",
-            "",
-            "-h",
-            "127.0.0.1",
-        ]
-        self.command += ["-p", str(self.port)]
+        address = "-k", "", "-h", "127.0.0.1", "-p", str(self.port)
+        self.command = [initdb.with_name("postgres"), "-D", "data", "-F", *address]
         self.url = f"postgresql://streamer@127.0.0.1:{self.port}/postgres"
 
     def answers(self):

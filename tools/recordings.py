@@ -1,4 +1,4 @@
-"""Recordings of the simulated match, made as the tests need them."""
+"""Recordings of the simulated match, for tests and benchmarks."""
 
 import itertools
 
