@@ -4,7 +4,9 @@ Nothing here knows where the player stood, which way they faced, how tall they a
 take was. Each of those tells players apart, and would pass for skill.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import groupby
 
 import msgspec
 import numpy as np
@@ -44,19 +46,35 @@ class Feature(msgspec.Struct, frozen=True, array_like=True):
     phase: str
 
 
-def measure(swing: Swing) -> dict[Feature, float]:
-    """Every feature that the swing's nodes allow; NaN where a node is missing."""
+BODY_FEATURES = tuple(
+    Feature(part, quantity, phase)
+    for part, quantity in (
+        *((part, quantity) for part in PARTS for quantity in (*AXES, "speed")),
+        ("playing elbow", "bend"),
+        ("shoulders", "turn"),
+        ("hips", "turn"),
+        ("hips", "height"),
+        ("knees", "bend"),
+        ("feet", "stance"),
+    )
+    for phase in (*PHASES, THROUGHOUT)
+    if (quantity, phase) != ("speed", THROUGHOUT)
+)
+
+
+def measure(swing: Swing, wanted: Sequence[Feature] = BODY_FEATURES) -> dict[Feature, float]:
+    """The wanted features of a body, or all those of arm markers; NaN where a node is missing."""
     times = times_of(swing)
     if swing.nodes != graph.NODES:
         return _arm_features(points_of(swing), swing.nodes, times)
     body = smoothed(standardised(points_of(swing)), BLUR * swing.rate)
     measures = {}
-    for (part, quantity), series in _series(body, swing.rate).items():
-        values = np.interp(list(PHASES.values()), times, series).tolist()
-        for phase, value in zip(PHASES, values, strict=True):
-            measures[Feature(part, quantity, phase)] = value
-        if quantity != "speed":
-            measures[Feature(part, quantity, THROUGHOUT)] = float(np.ptp(series))
+    for (part, quantity), features in groupby(wanted, lambda f: (f.part, f.quantity)):
+        series = _series(body, part, quantity, swing.rate)
+        for feature in features:
+            moment = PHASES.get(feature.phase)
+            value = np.ptp(series) if moment is None else np.interp(moment, times, series)
+            measures[feature] = float(value)
     return measures
 
 
@@ -64,7 +82,7 @@ def points_of(swing: Swing) -> np.ndarray:
     """[frame, node, xyz]. Each node is held still where it was not seen."""
     points = np.frombuffer(swing.parts[0], np.float32).reshape(-1, len(swing.nodes), 3)
     points, frames = points.astype(np.float64), np.arange(len(points))
-    seen = np.isfinite(points.sum(axis=2))
+    seen = np.isfinite(points[..., 0] + points[..., 1] + points[..., 2])
     for node in np.flatnonzero(seen.any(axis=0) & ~seen.all(axis=0)):
         known = seen[:, node]
         for axis in range(3):
@@ -84,7 +102,9 @@ def standardised(body: np.ndarray) -> np.ndarray:
     for upper, lower in ((graph.LEFT_HIP, graph.LEFT_KNEE), (graph.LEFT_KNEE, graph.LEFT_ANKLE)):
         size = size + _length(body[:, upper : upper + 2] - body[:, lower : lower + 2]).mean(axis=1)
     scale = STANDARD_SIZE / max(float(np.median(size)), 0.1)
-    return (body - [0, 0, floor_of(body) + ANKLE_HEIGHT]) * scale + [0, 0, ANKLE_HEIGHT]
+    scaled = body * scale
+    scaled[..., 2] += ANKLE_HEIGHT - (floor_of(body) + ANKLE_HEIGHT) * scale
+    return scaled
 
 
 def floor_of(body: np.ndarray) -> float:
@@ -103,28 +123,27 @@ def _gaussian(count: int, width: float) -> np.ndarray:
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def _series(body: np.ndarray, rate: float) -> dict[tuple[str, str], np.ndarray]:
-    """Each (part, quantity) over time."""
-    hips = _middle(body, graph.LEFT_HIP)
-    speeds = _length(np.gradient(body, axis=0)) * rate
-    series: dict[tuple[str, str], np.ndarray] = {}
-    for part, node in PARTS.items():
-        place = body[:, node] - hips * [1, 1, 0]
-        series |= {(part, axis): place[:, index] for index, axis in enumerate(AXES)}
-        series[part, "speed"] = speeds[:, node]
-    knees = [
-        _bend(body, graph.LEFT_HIP + n, graph.LEFT_KNEE + n, graph.LEFT_ANKLE + n) for n in (0, 1)
-    ]
-    return series | {
-        ("playing elbow", "bend"): _bend(
-            body, graph.RIGHT_SHOULDER, graph.RIGHT_ELBOW, graph.RIGHT_WRIST
-        ),
-        ("shoulders", "turn"): _turn(body, graph.LEFT_SHOULDER),
-        ("hips", "turn"): _turn(body, graph.LEFT_HIP),
-        ("hips", "height"): hips[:, 2],
-        ("knees", "bend"): np.mean(knees, axis=0),
-        ("feet", "stance"): _length(body[:, graph.LEFT_ANKLE] - body[:, graph.RIGHT_ANKLE]),
-    }
+def _series(body: np.ndarray, part: str, quantity: str, rate: float) -> np.ndarray:
+    """One quantity over time."""
+    match part, quantity:
+        case "playing elbow", "bend":
+            return _bend(body, graph.RIGHT_SHOULDER, graph.RIGHT_ELBOW, graph.RIGHT_WRIST)
+        case "knees", "bend":
+            left = _bend(body, graph.LEFT_HIP, graph.LEFT_KNEE, graph.LEFT_ANKLE)
+            return (left + _bend(body, graph.RIGHT_HIP, graph.RIGHT_KNEE, graph.RIGHT_ANKLE)) / 2
+        case "shoulders", "turn":
+            return _turn(body, graph.LEFT_SHOULDER)
+        case "hips", "turn":
+            return _turn(body, graph.LEFT_HIP)
+        case "hips", "height":
+            return _middle(body, graph.LEFT_HIP)[:, 2]
+        case "feet", "stance":
+            return _length(body[:, graph.LEFT_ANKLE] - body[:, graph.RIGHT_ANKLE])
+        case _, "speed":
+            return _length(np.gradient(body[:, PARTS[part]], axis=0)) * rate
+        case _, "height":
+            return body[:, PARTS[part], 2]
+    return (body[:, PARTS[part]] - _middle(body, graph.LEFT_HIP))[:, AXES.index(quantity)]
 
 
 def _arm_features(
@@ -142,7 +161,7 @@ def _arm_features(
 
 
 def _length(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt((vectors * vectors).sum(axis=-1))
+    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
 
 
 def _middle(body: np.ndarray, left: int) -> np.ndarray:

@@ -3,10 +3,11 @@
 import hashlib
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec import Meta
 
 from streamer.messages.memory import Entry
 from streamer.messages.motion import Swing
@@ -25,14 +26,18 @@ class Rated(msgspec.Struct, kw_only=True):
     # Ratings by different models cannot be compared.
     model: str
     # Log probabilities, from the lowest level to the highest.
-    evidence: list[float]
+    evidence: list[Annotated[float, Meta(gt=-100, le=0)]]
 
 
 class Practice(NamedTuple):
     name: str
     # Unix time of its first stroke's storing, or 0.
     stored: float
-    scores: list[float]
+    entries: list[Entry]
+
+    @property
+    def scores(self) -> list[float]:
+        return [score_of(evidence_in(entry)) for entry in self.entries]
 
 
 def practice_name(swing: Swing) -> str:
@@ -44,9 +49,9 @@ def practice_name(swing: Swing) -> str:
 
 def fingerprint(swing: Swing) -> str:
     """Tells strokes apart by their motion, so that one counts once under any file name or clock."""
-    points = points_of(swing).reshape(-1, 3)
-    points = points[np.isfinite(points[:, 0])]
-    moments = np.rint(1e4 * np.concatenate([points.mean(axis=0), points.std(axis=0)]))
+    points = points_of(swing).reshape(-1, 3).T
+    points = points.compress(np.isfinite(points[0]), axis=1)
+    moments = np.rint(1e4 * np.concatenate([points.mean(axis=1), points.std(axis=1)]))
     return hashlib.sha256(moments.astype("<i8").tobytes()).hexdigest()[:16]
 
 
@@ -70,14 +75,13 @@ def usable(entries: Iterable[Entry], model: str, levels: int) -> list[Entry]:
             rated = msgspec.convert(entry.data, Rated)
         except msgspec.ValidationError:
             continue
-        sound = len(rated.evidence) == levels and all(-100 < v <= 0 for v in rated.evidence)
-        if sound and (rated.version, rated.model) == (VERSION, model):
+        if (rated.version, rated.model, len(rated.evidence)) == (VERSION, model, levels):
             found.setdefault(entry.point, entry)
     return list(found.values())
 
 
-def evidence_in(entry: Entry) -> np.ndarray:
-    return np.array(entry.data["evidence"])
+def evidence_in(entry: Entry) -> list[float]:
+    return entry.data["evidence"]
 
 
 def practices(entries: Iterable[Entry]) -> list[Practice]:
@@ -89,5 +93,5 @@ def practices(entries: Iterable[Entry]) -> list[Practice]:
         if practice is None or (practice.stored and entry.stored - practice.stored > 12 * 3600):
             practice = latest[entry.match] = Practice(entry.match, entry.stored, [])
             found.append(practice)
-        practice.scores.append(score_of(evidence_in(entry)))
+        practice.entries.append(entry)
     return found

@@ -1,6 +1,8 @@
 """A trained skill model: its file, and what it makes of a swing."""
 
 import hashlib
+import math
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -11,7 +13,8 @@ from msgspec import Meta
 
 from streamer.errors import StreamerError
 from streamer.messages.motion import StrokeKind, Swing
-from streamer.motion.skill.features import Feature, measure
+from streamer.motion.graph import NODES
+from streamer.motion.skill.features import BODY_FEATURES, Feature, measure
 from streamer.motion.skill.rules import QUANTITIES, Rule
 from streamer.motion.skill.settings import SkillSettings
 from streamer.motion.skill.tam import POSITIONS, Network, softmax
@@ -90,7 +93,7 @@ class SkillModel(msgspec.Struct, kw_only=True, dict=True):
 
     def rate(self, swing: Swing, settings: SkillSettings) -> Rating | None:
         """None if too much was filled in, or a body part that the rules need was not seen."""
-        measures = measure(swing)
+        measures = measure(swing, self.features)
         inputs = np.array([[measures.get(feature, np.nan) for feature in self.features]])
         if swing.filled_share > settings.max_filled or not np.isfinite(inputs).all():
             return None
@@ -98,10 +101,12 @@ class SkillModel(msgspec.Struct, kw_only=True, dict=True):
         evidence = evidence_of(fired @ self.network.votes)
         return Rating(evidence, self.rules[fired.argmax()], inputs[0])
 
-    def judge(self, evidence: list[np.ndarray], settings: SkillSettings) -> Verdict:
+    def judge(
+        self, evidence: Sequence[np.ndarray | list[float]], settings: SkillSettings
+    ) -> Verdict:
         """Of a player with these strokes, oldest first."""
         recent = evidence[-settings.strokes :]
-        mean = np.mean(recent, axis=0) if recent else np.zeros(len(self.levels))
+        mean = np.array(recent).mean(axis=0) if recent else np.zeros(len(self.levels))
         chances = softmax(mean / self.temperature)
         abstained = None
         if len(recent) < settings.min_strokes:
@@ -120,9 +125,11 @@ def evidence_of(probabilities: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(probabilities, LEAST_CHANCE))
 
 
-def score_of(evidence: np.ndarray) -> float:
+def score_of(evidence: Iterable[float]) -> float:
     """A stroke's expected level, from 0 for the lowest to 100 for the highest."""
-    return round(float(softmax(evidence) @ np.linspace(0, 100, len(evidence))), 1)
+    chances = list(map(math.exp, evidence))
+    rank = sum(level * chance for level, chance in enumerate(chances)) / sum(chances)
+    return round(100 * rank / (len(chances) - 1), 1)
 
 
 def model_path(setting: Path | None) -> Path:
@@ -154,6 +161,7 @@ def _check(model: SkillModel) -> None:
         and all(np.isfinite(array).all() for array in vars(network).values())
         and (network.high > network.low).all()
         and min(network.weights.min(), network.votes.min()) >= 0
+        and (model.nodes != NODES or set(model.features) <= set(BODY_FEATURES))
         and all(f in model.features and f.quantity in QUANTITIES for f in named)
     ):
         raise ValueError("its parts do not fit together")

@@ -22,6 +22,8 @@ MAX_PLAYERS = 64
 HELD = 2000
 # Seconds without a stroke that end a practice.
 PRACTICE_GAP = 3600
+# Seconds after which the store's process must have died with our question.
+ASK_AGAIN = 30.0
 
 
 @dataclass
@@ -35,7 +37,8 @@ class Progress:
     previous: float | None = None
     # The source and contact time of the last swing.
     last: tuple[str, float] | None = None
-    # The first swing, while the player's memories are on their way.
+    # While the player's memories are on their way: when they were asked for, and the first swing.
+    asked: float | None = None
     waiting: Swing | None = None
 
     def note(self, swing: Swing) -> None:
@@ -115,13 +118,20 @@ class SkillRater(Processor):
             del self.players[next(iter(self.players))]
         if swing.named and not known:
             progress.waiting = swing
-            yield Recall(time=swing.time, player=swing.player, kind="rating", limit=HELD)
-        else:
-            yield from self._release(progress)
-            yield from self._rate(progress, swing)
+            yield self._recall(progress, swing)
+            return
+        yield from self._release(progress)
+        yield from self._rate(progress, swing)
+        if progress.asked is not None and abs(swing.time - progress.asked) > ASK_AGAIN:
+            yield self._recall(progress, swing)
+
+    def _recall(self, progress: Progress, swing: Swing) -> Recall:
+        progress.asked = swing.time
+        return Recall(time=swing.time, player=swing.player, kind="rating", limit=HELD)
 
     def _restore(self, memories: Memories) -> Iterator[Message]:
         if progress := self.players.get((memories.player, "")):
+            progress.asked = None
             # The answer may lack what was rated while it was on its way.
             ours = [progress.entries[key] for key in progress.scores if key in progress.entries]
             ours = [entry for entry in ours if entry.match not in memories.withdrawn]

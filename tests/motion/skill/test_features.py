@@ -23,6 +23,12 @@ def test_position_floor_and_size_leave_the_features_alone(swing):
     assert measure(other) == pytest.approx(measure(swing), abs=0.01, nan_ok=True)
 
 
+def test_a_few_features_are_the_same_as_among_all(swing):
+    everything = measure(swing)
+    few = list(everything)[::-7]
+    assert measure(swing, few) == {feature: everything[feature] for feature in few}
+
+
 def test_features_are_in_real_units(swing):
     assert 1.4 < measure(swing)[Feature("head", "height", "at contact")] < 2.0
 

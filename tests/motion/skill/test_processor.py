@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from streamer import files
 from streamer.config import Config
 from streamer.errors import StreamerError
+from streamer.messages.memory import Recall
 from streamer.messages.motion import Markers, Swing
 from streamer.messages.skill import Skill
 from streamer.motion.settings import MotionSettings
@@ -96,6 +97,18 @@ def test_no_stroke_is_lost_when_memories_never_come(arm_model):
     for count in (1, 6):
         outputs = drive([SkillRater(SkillSettings(model=arm_model))], swings[:count])
         assert sum(isinstance(message, Skill) for message in outputs) == count
+
+
+def test_an_unanswered_recall_is_repeated_until_the_memories_come(arm_model):
+    swings = run(arm_model, frames("elite", 51), player="Player A", wanted=Swing)
+    swings = [replace(swing, time=20.0 * n) for n, swing in enumerate(swings)]
+    rater = SkillRater(SkillSettings(model=arm_model))
+    with MemoryStore(None) as store:
+        run(arm_model, frames("beginner", 50, source="last week"), store, "Player A")
+        outputs = [output for swing in swings[:2] for output in rater.handle(swing)]
+        outputs += drive([rater, Librarian(store)], swings[2:])
+    assert [output.time for output in outputs if isinstance(output, Recall)] == [0, 40]
+    assert [output.strokes for output in outputs if isinstance(output, Skill)][-1] == 12
 
 
 def test_other_rigs_and_kinds_are_not_rated_and_hidden_strokes_do_not_count(arm_model):
