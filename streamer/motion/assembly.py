@@ -85,7 +85,7 @@ def new_assembly(weights: np.ndarray, samples: int) -> Assembly:
 
 def excerpt(ring: np.ndarray, samples: np.ndarray, count: int) -> np.ndarray:
     """A copy of these samples, NaN for those that are not among the first `count`."""
-    rows = ring[samples % len(ring)]
+    rows = ring.take(samples % len(ring), axis=0)
     rows[(samples < 0) | (samples >= count)] = np.nan
     return rows
 

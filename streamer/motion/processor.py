@@ -16,7 +16,7 @@ from streamer.motion import serves
 from streamer.motion.assembly import RATE, excerpt, node_speed
 from streamer.motion.features import SWING_CONTACT, SWING_SAMPLES, face_forward, poses_at
 from streamer.motion.graph import EDGES, LEFT_WRIST, NODES, RACKET_HANDLE, SPINE
-from streamer.motion.marker_sets import Rig, load_set, recognise
+from streamer.motion.marker_sets import Rig, describe, load_set, recognise
 from streamer.motion.roster import Identity, Roster, on_court
 from streamer.motion.settings import MotionSettings
 from streamer.motion.strokes import REFRACTORY, Found, Spotter, StrokeModel
@@ -78,6 +78,7 @@ class Motion(Processor):
 
     def warm_up(self) -> None:
         first = Markers(time=0, names=("",), parts=(memoryview(bytes(12)),))
+        describe(first.names, self.settings)
         subject = Subject(first, Rig("", np.ones((len(NODES), 1))), [], self._new_spotter())
         subject.take(first)
         subject.peaks.ready(RATE)
@@ -202,6 +203,7 @@ class Motion(Processor):
     def _swing(self, subject: Subject, found: Found, now: float) -> Swing:
         who = self._identify(subject, found.sample)
         rows = excerpt(subject.ring, found.sample + SWING_SAMPLES, subject.count)
+        filled = rows[:, : len(NODES), 3]
         return Swing(
             time=now,
             source=subject.source,
@@ -214,7 +216,7 @@ class Motion(Processor):
             nodes=NODES,
             rate=float(RATE),
             contact_frame=SWING_CONTACT,
-            filled_share=round(float(np.nanmean(rows[:, : len(NODES), 3])), 4),
+            filled_share=round(float(filled[np.isfinite(filled)].mean()), 4),
             parts=(face_forward(rows, found.hand == "left", SWING_CONTACT).data.cast("B"),),
         )
 

@@ -39,19 +39,18 @@ class Measures(NamedTuple):
 
 def measure(nodes: np.ndarray, peak: int) -> Measures:
     """From a right-hander's [sample, node, xyz]. The ball is taken to be met at the reach's top."""
+    # fmax and fmin pass over NaN, far faster than NumPy's nan functions.
     near = slice(peak - REACH_SPAN, None)
     tip = next(n for n in (RACKET_HEAD, RIGHT_HAND, RIGHT_WRIST) if np.isfinite(nodes[peak, n, 0]))
     path = nodes[near, tip]
-    top = near.start + int(np.nanargmax(path[:, 2]))
-    speeds = np.nan_to_num(np.linalg.norm(path[2:] - path[:-2], axis=1)) * RATE / 2
+    top = near.start + int(np.fmax(path[:, 2], -np.inf).argmax())
+    speeds = np.linalg.norm(path[2:] - path[:-2], axis=1) * RATE / 2
     before = nodes[max(top - 3 * RATE // 2, 0) : top + 1][::-1]
-    toss = np.nan_to_num(before[:, LEFT_WRIST, 2], nan=-np.inf).argmax()
-    dip = np.nan_to_num(
-        before[:RATE, LEFT_HIP, 2] + before[:RATE, RIGHT_HIP, 2], nan=np.inf
-    ).argmin()
+    toss = np.fmax(before[:, LEFT_WRIST, 2], -np.inf).argmax()
+    dip = np.fmin(before[:RATE, LEFT_HIP, 2] + before[:RATE, RIGHT_HIP, 2], np.inf).argmin()
     return Measures(
         contact_height=round(float(nodes[top, tip, 2]), 3),
-        speed=round(float(speeds.max()), 2),
+        speed=round(float(np.fmax.reduce(speeds, initial=0)), 2),
         speed_of="racket" if tip == RACKET_HEAD else "hand",
         toss_lead=int(toss) / RATE,
         drive_lead=int(dip) / RATE,

@@ -1,5 +1,6 @@
 """The stroke network, and the choice of which wrist-speed peaks are strokes."""
 
+import math
 from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +14,7 @@ from streamer.court import Hand
 from streamer.errors import StreamerError
 from streamer.inference import open_session, read_card
 from streamer.messages.motion import StrokeKind
-from streamer.motion.assembly import RATE, node_speed
+from streamer.motion.assembly import LOOK_AHEAD, RATE, node_speed
 from streamer.motion.features import active_features, graph_features, normalise, poses_at
 from streamer.motion.graph import NODES, WRISTS
 from streamer.motion.settings import MotionSettings
@@ -106,17 +107,20 @@ class Spotter:
     ) -> Found | None:
         if sample < self.quiet_until or known not in (None, hand):
             return None
+        # Someone who runs into view seems to swing out of stillness.
+        if math.isnan(ring[(sample - LOOK_AHEAD) % len(ring), WRISTS[hand], 0]):
+            return None
         poses = poses_at(ring, sample, count, 1.0)
         chances = self.model.chances(poses, hand)
         chance = _likeliest_family(chances)
         if chance < self.settings.threshold:
             return None
-        if known is None:
+        sign = 1 if hand == "right" else -1
+        if known is None and sign * self.lean < FULL_LEAN:
             # Both wrists peak in a two-handed stroke, so ask which of them leads.
             rival = _likeliest_family(
                 self.model.chances(poses, "left" if hand == "right" else "right")
             )
-            sign = 1 if hand == "right" else -1
             self.lean = min(max(self.lean + sign * (chance - rival), -FULL_LEAN), FULL_LEAN)
             if sign * self.lean < 0:
                 return None

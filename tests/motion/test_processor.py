@@ -82,6 +82,18 @@ def test_walking_waiting_and_bouncing_give_no_stroke():
         )
 
 
+@pytest.mark.parametrize("hidden", [0, 200])
+def test_running_into_view_is_no_stroke(hidden):
+    motion, random = worker(), np.random.default_rng(7)
+    for _ in range(400):
+        start = idle_motion(random)[:60]
+        if np.ptp(start[:, graph.SPINE, 0]) > 2:
+            nodes = np.concatenate([np.full((hidden, *start.shape[1:]), np.nan), start])
+            played = frames(graph.NODES, np.arange(len(nodes)) / 100, nodes)
+            early = hidden / 100 + 0.3
+            assert all(s.contact_time >= early for s in outputs_of(Stroke, motion, played))
+
+
 def test_no_output_depends_on_a_later_frame(rally, shots):
     cut = round(100 * shots[1][0]) + 40
     gappy = occluded(rally)
