@@ -98,6 +98,8 @@ class Motion(Processor):
             facts[subject.name or subject.source or "subject"] = subject.rig.name
             if (np.abs(subject.state.frame) > _LARGEST_LAB).any():
                 problems.append("markers lie over 200 m away: send them in metres")
+            if subject.never_upright():
+                problems.append("the subject does not stand upright: send markers with z up")
             if self.serve_model and not self.serve_model.columns(subject.names):
                 problems.append("the rig lacks markers that the serve model was trained on")
         return Status(problem=problems[0] if problems else None, facts=facts)

@@ -1,5 +1,6 @@
 """One person's stream of markers: their recent motion, and the peaks that wait to be judged."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,7 +9,7 @@ from streamer.court import Hand
 from streamer.errors import StreamerError
 from streamer.messages.motion import Markers
 from streamer.motion.assembly import LOOK_AHEAD, RATE, advance, new_assembly, next_peak
-from streamer.motion.graph import NODES
+from streamer.motion.graph import HEAD, LEFT_ANKLE, NODES
 from streamer.motion.marker_sets import Rig
 from streamer.motion.strokes import Found, Spotter
 
@@ -60,6 +61,7 @@ class Subject:
         # A prediction must beat the ball, so it does not wait for the whole stroke.
         self.early_peaks = Peaks(self.ring, EARLY_LOOK_AHEAD) if extra else None
         self.last_serve = -RING
+        self._has_stood = False
         self._frame = self.state.frame.data.cast("B")
 
     def is_at(self, time: float) -> bool:
@@ -87,6 +89,13 @@ class Subject:
 
     def nodes_at(self, sample: int) -> np.ndarray:
         return self.ring[sample % RING, : len(NODES), :3]
+
+    def never_upright(self) -> bool:
+        """Whether the body has lain along x or y, or on its head, each time that this was asked."""
+        nodes = self.nodes_at(self.count - 1)
+        x, y, z = (nodes[HEAD] - nodes[LEFT_ANKLE]).tolist()
+        self._has_stood |= z > math.hypot(x, y)
+        return not self._has_stood and math.isfinite(z)
 
     def time_of(self, sample: float) -> float:
         return self.origin + sample / RATE

@@ -192,6 +192,16 @@ def test_millimetres_are_reported(rally):
     assert "metres" in motion.status().problem
 
 
+def test_y_up_is_reported_but_a_fall_is_not(rally):
+    standing, lying = messages(rally), messages(replace(rally, points=rally.points[..., [0, 2, 1]]))
+    for played, complains in ((lying[:20], True), (standing[:10] + lying[10:20], False)):
+        motion = worker()
+        for message in played:
+            list(motion.handle(message))
+            problem = motion.status().problem
+        assert ("z up" in (problem or "")) == complains
+
+
 def test_subjects_are_limited_and_those_who_left_make_room(rally):
     motion, first = worker(), messages(rally)[0]
     for number in range(MAX_SUBJECTS):

@@ -79,9 +79,19 @@ def _split_prefixes(names: Sequence[str]) -> list[tuple[str, str]]:
     """`Name:LSHO` always has a prefix; `Name_HeadL` only if most markers are named that way."""
     if any(":" in name for name in names):
         return [(prefix, label) for prefix, _, label in (name.rpartition(":") for name in names)]
-    sizes = Counter(name.partition("_")[0] for name in set(names) if "_" in name)
-    prefixes = {p for p, size in sizes.items() if size >= BODY_MARKERS and p.lower() not in SIDES}
-    if sum(sizes[prefix] for prefix in prefixes) < 0.75 * sum(map(_labelled, set(names))):
-        prefixes = set()
-    parts = [name.partition("_") for name in names]
-    return [(p, label) if p in prefixes and label else ("", p + s + label) for p, s, label in parts]
+    stems = _stems({name for name in names if _labelled(name)})
+    split = []
+    for name in names:
+        stem = next((stem for stem in stems if name.startswith(stem) and name != stem), "")
+        split.append((stem[:-1], name.removeprefix(stem)))
+    return split
+
+
+def _stems(names: set[str], stem: str = "") -> list[str]:
+    """The longest starts, like `Player_1_`, that most names share with a body's worth of others."""
+    rests = [name.removeprefix(stem) for name in names if name.startswith(stem)]
+    sizes = Counter(rest.partition("_")[0] for rest in rests if "_" in rest)
+    words = [w for w, size in sizes.items() if size >= BODY_MARKERS and w.lower() not in SIDES]
+    if sum(sizes[word] for word in words) < 0.75 * len(rests):
+        return [stem]
+    return [longer for word in words for longer in _stems(names, f"{stem}{word}_")]

@@ -6,8 +6,11 @@ import numpy as np
 
 from streamer.errors import StreamerError
 from streamer.messages.motion import MAX_MARKERS
+from streamer.motion.graph import HEAD, LEFT_ANKLE, RIGHT_ANKLE
+from streamer.motion.marker_sets import recognise
+from streamer.motion.settings import MotionSettings
 from streamer.sources.mocap.settings import Axis, MocapSettings
-from streamer.sources.mocap.subjects import BODY_MARKERS, find_subjects
+from streamer.sources.mocap.subjects import BODY_MARKERS, Subject, find_subjects
 
 # Marker positions in one file: over an hour of 75 markers at 360 Hz.
 MAX_POINTS = 100_000_000
@@ -25,6 +28,8 @@ TURNS: dict[Axis, tuple[tuple[int, int, int], tuple[int, int, int]]] = {
 }
 # Metres from the origin. Beyond it a value is a placeholder, not a marker.
 REACH = 1000.0
+# Metres from ankles to head, from a crouching child to a giant.
+STATURES = (0.5, 2.6)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,9 +95,14 @@ def settle(raw: Raw, settings: MocapSettings) -> Take:
     with np.errstate(over="ignore", invalid="ignore"):
         points = np.array(raw.points, np.float32, order="C")
         blank_missing(points, 1e3 * REACH, raw.zero_is_missing)
-    spread = _spread(points, names, rate)
-    scale = _scale(settings.unit or raw.unit, spread)
-    up = settings.up or _up_axis(raw.up, spread)
+    subject = max(find_subjects(names), key=lambda subject: len(subject.labels))
+    spread = _spread(points, subject, rate)
+    scale, up = _scale(settings.unit or raw.unit, spread), _up_axis(raw.up, spread)
+    if (stature := _stature(points, subject)) is not None:
+        up = max(TURNS, key=lambda axis: upright(stature, 1, axis)[2])
+        if not settings.unit:
+            scale = _human_scale(float(np.linalg.norm(stature)), scale)
+    up = settings.up or up
     points = upright(points, scale, up)
     blank_missing(points, REACH, zeros=False)
     return Take(
@@ -124,9 +134,27 @@ def upright(points: np.ndarray, scale: float, up: Axis) -> np.ndarray:
     return turned
 
 
-def _spread(points: np.ndarray, names: tuple[str, ...], rate: float) -> np.ndarray:
+def _stature(points: np.ndarray, subject: Subject) -> np.ndarray | None:
+    """The usual vector from the ankles to the head, if a shipped marker set says where they are."""
+    try:
+        weights = recognise(subject.labels, MotionSettings()).weights
+    except StreamerError:
+        return None
+    shares = weights[HEAD] - (weights[LEFT_ANKLE] + weights[RIGHT_ANKLE]) / 2
+    frames = subject.pick(points[:: 1 + len(points) // 200])
+    vectors = shares[shares != 0] @ frames[:, shares != 0]
+    vectors = vectors[np.isfinite(vectors[:, 0])]
+    return np.median(vectors, axis=0) if vectors.any() else None
+
+
+def _human_scale(stature: float, stated: float) -> float:
+    """The stated unit, unless only another gives the subject a person's height."""
+    fitting = (u for u in (stated, *METRES.values()) if STATURES[0] < u * stature < STATURES[1])
+    return next(fitting, stated)
+
+
+def _spread(points: np.ndarray, subject: Subject, rate: float) -> np.ndarray:
     """How widely a subject's markers lie along each axis, in the first second that shows them."""
-    subject = max(find_subjects(names), key=lambda subject: len(subject.labels))
     shown = np.isfinite(points[:, subject.columns, 0]).sum(axis=1)
     early = np.flatnonzero(shown >= min(BODY_MARKERS, max(shown.max(), 2)))[: round(rate)]
     if not len(early):

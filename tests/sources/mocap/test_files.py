@@ -9,11 +9,13 @@ from scipy.io import savemat
 from scipy.spatial.transform import Rotation
 
 from streamer.errors import StreamerError
+from streamer.motion.graph import NODES
 from streamer.sources.mocap import files, isolated
 from streamer.sources.mocap.settings import MocapSettings
 from streamer.sources.mocap.subjects import find_subjects
-from streamer.sources.mocap.take import TURNS, upright
+from streamer.sources.mocap.take import METRES, TURNS, upright
 from tests.sources.mocap import writers
+from trainers.strokes.idle import idle_motion
 
 NAMES = ["Head", "Left hip", "Knee", "Toe"]
 POINTS = np.random.default_rng(0).uniform(-90, 90, (20, 4, 3)).round(3)
@@ -48,7 +50,7 @@ def bvh(folder, *_):
 
 
 def kinect(folder, *_):
-    joints = "".join(f"{10 * n} {100 * n - 900} 3000\n" for n in range(15))
+    joints = "".join(f"{10 * n} {700 - 100 * n} 3000\n" for n in range(15))
     (folder / "p1.txt").write_text("FRAME: 0\n" + "0 0 0\n" * 15 + "FRAME: 2\n" + joints)
     return folder / "p1.txt"
 
@@ -116,7 +118,7 @@ def test_kinect_frames_keep_their_numbers_and_zeros_are_gaps(tmp_path):
     take = files.load(kinect(tmp_path))
     assert take.times.tolist() == [0, 2 / 30]
     assert np.isnan(take.points[0]).all()
-    assert take.points[1, take.names.index("left_foot"), 2] == pytest.approx(0.08)
+    assert take.points[1, take.names.index("right_foot"), 2] == pytest.approx(0.08)
 
 
 @pytest.mark.parametrize("up", TURNS)
@@ -126,16 +128,24 @@ def test_turning_upright_never_mirrors(up):
     assert turn["xyz".index(up[-1]), 2] == (-1 if "-" in up else 1)
 
 
+@pytest.mark.parametrize("up", TURNS)
+@pytest.mark.parametrize("true_unit", ["mm", "cm", "m"])
+def test_a_known_body_settles_the_up_axis_and_a_wrong_unit(up, true_unit, tmp_path):
+    body = idle_motion(np.random.default_rng(0))[:20, : NODES.index("racket_handle")]
+    turned = body @ upright(np.eye(3, dtype=np.float32), 1, up).T / METRES[true_unit]
+    take = files.load(writers.trc(tmp_path, NODES[: body.shape[1]], turned, 100))
+    assert (take.up, take.scale) == (up, METRES[true_unit])
+    np.testing.assert_allclose(take.points, body, atol=1e-3)
+
+
 @pytest.mark.parametrize("mark", ":_")
-def test_prefixes_tell_subjects_apart(mark):
-    labels = tuple(f"P{n}" for n in range(12))
-    names = [f"{who}{mark}{label}" for who in ("PlayerA", "PlayerB") for label in labels]
-    assert [(s.name, s.labels) for s in find_subjects(names)] == [
-        ("PlayerA", labels),
-        ("PlayerB", labels),
-    ]
-    assert [s.name for s in find_subjects(names, ["PlayerB"])] == ["PlayerB"]
-    with pytest.raises(StreamerError, match="PlayerA"):
+@pytest.mark.parametrize("people", [("A", "B"), ("Player_1", "Player_2"), ("Player_A", "B")])
+def test_prefixes_tell_subjects_apart(mark, people):
+    labels = tuple(f"{side}_P{n}" for side in "LR" for n in range(12))
+    names = [f"{who}{mark}{label}" for who in people for label in labels]
+    assert [(s.name, s.labels) for s in find_subjects(names)] == [(who, labels) for who in people]
+    assert [s.name for s in find_subjects(names, people[1:])] == [people[1]]
+    with pytest.raises(StreamerError, match=f"'{people[0]}'"):
         find_subjects(names, ["PlayerC"])
 
 
