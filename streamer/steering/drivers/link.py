@@ -32,5 +32,8 @@ class Link(Protocol):
 
     def want(self, steps: Steps) -> None: ...
 
+    def insist(self) -> None:
+        """Send the wanted steps again, though the head has acknowledged them."""
+
     async def run(self) -> None:
         """Talk to the head until cancelled, reconnecting as needed."""

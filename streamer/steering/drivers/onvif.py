@@ -46,8 +46,11 @@ class OnvifLink:
     def want(self, steps: Steps) -> None:
         if steps != self._wanted:
             self._wanted = steps
-            self.confirmed.clear()
-            self._changed.set()
+            self.insist()
+
+    def insist(self) -> None:
+        self.confirmed.clear()
+        self._changed.set()
 
     async def run(self) -> None:
         while True:
@@ -82,7 +85,7 @@ class OnvifLink:
             if (steps := self._wanted) is not None:
                 async with asyncio.timeout(CALL_TIMEOUT):
                     await self._move(ptz, token, steps)
-                if steps == self._wanted:
+                if not self._changed.is_set():
                     self.confirmed.set()
             with suppress(TimeoutError):
                 async with asyncio.timeout(REFRESH if steps and any(steps) else None):

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 
 from streamer.contracts import Port
 from streamer.errors import StreamerError
-from streamer.messages.steering import Drive, HeadState
+from streamer.messages.steering import Drive, HeadCommand, HeadState
 from streamer.messages.system import Status
 from streamer.steering.drivers.link import STOP, Clock, Link, Listener
 from streamer.steering.drivers.onvif import OnvifLink
@@ -40,7 +40,7 @@ async def connected(
 
 async def drive(head: HeadSettings, port: Port) -> None:
     """Pass `drive` to the head, and publish its position as `head_state`."""
-    drives = port.subscribe(Drive)
+    orders = port.subscribe(Drive, HeadCommand)
     stopped = False
     try:
         async with connected(head, port.publish, port.now) as link:
@@ -48,8 +48,13 @@ async def drive(head: HeadSettings, port: Port) -> None:
             reporter = asyncio.create_task(_report(head, link, port))
             watchdog = asyncio.get_running_loop().call_later(WATCHDOG, link.want, STOP)
             try:
-                async for message in drives:
-                    if isinstance(message, Drive) and message.head == head.name:
+                async for message in orders:
+                    if isinstance(message, HeadCommand):
+                        # STOP does not wait for steering, and stops a move that is not ours too.
+                        if message.stop and message.head in (None, head.name):
+                            link.want(STOP)
+                            link.insist()
+                    elif isinstance(message, Drive) and message.head == head.name:
                         fresh = port.now() - message.time < WATCHDOG
                         steps = (message.pan, message.tilt, message.zoom) if fresh else STOP
                         link.want(steps)

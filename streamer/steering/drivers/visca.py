@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import struct
 from typing import Any
 
 from streamer.steering.drivers.link import RECONNECT, SILENCE, Clock, Listener, Steps
@@ -11,6 +12,7 @@ from streamer.steering.settings import PORTS, HeadSettings
 
 # Seconds to wait for a TCP connection, and of silence after which one is made afresh.
 CONNECT_TIMEOUT = 2.0
+NO_LINGER = struct.pack("ii", 1, 0)
 
 
 class ViscaLink(asyncio.Protocol, asyncio.DatagramProtocol):
@@ -42,6 +44,10 @@ class ViscaLink(asyncio.Protocol, asyncio.DatagramProtocol):
         self.session.want(steps)
         self._send()
 
+    def insist(self) -> None:
+        self.session.insist()
+        self._send()
+
     async def run(self) -> None:
         while True:
             try:
@@ -49,7 +55,7 @@ class ViscaLink(asyncio.Protocol, asyncio.DatagramProtocol):
                 async with asyncio.timeout(CONNECT_TIMEOUT):
                     await self._connect()
                 await self._closed.wait()
-            except OSError as error:
+            except (OSError, UnicodeError) as error:
                 self._failure = str(error) or "no connection"
             finally:
                 self._hang_up()
@@ -58,7 +64,9 @@ class ViscaLink(asyncio.Protocol, asyncio.DatagramProtocol):
     async def _connect(self) -> None:
         head = self.head
         if head.protocol == "visca-tcp":
-            await self._loop.create_connection(lambda: self, *head.address)
+            tcp, _ = await self._loop.create_connection(lambda: self, *head.address)
+            # Else a move that is stuck in a closed connection could land after the next one's stop.
+            tcp.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, NO_LINGER)
             return
         port = head.local_port
         if port is None:
@@ -82,7 +90,7 @@ class ViscaLink(asyncio.Protocol, asyncio.DatagramProtocol):
         if self._timer:
             self._timer.cancel()
         if self._transport:
-            self._transport.close()
+            self._transport.abort()
         self._transport = None
 
     def _send(self) -> None:

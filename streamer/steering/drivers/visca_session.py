@@ -16,6 +16,8 @@ PATIENCE, LATEST = 0.1, 0.8
 # Seconds after which a motion is commanded again, in case the head has restarted.
 REFRESH = 0.5
 STOPS = packets.drive(0, 0), packets.zoom_drive(0)
+# Stands for a command that another has since replaced. Its reply says nothing of the head now.
+OVERTAKEN = b""
 
 
 class ViscaSession:
@@ -28,8 +30,11 @@ class ViscaSession:
         self.heard, self.round_trip, self.unanswered = -inf, 0.0, 0
         # By channel, which is a command's first four bytes.
         self._wanted: dict[bytes, bytes] = {}
-        self._sent: dict[bytes, tuple[bytes, float]] = {}
+        self._sent: dict[bytes, float] = {}
         self._acknowledged: set[bytes] = set()
+        # Commands that may yet fail, by the head's buffer; and when a refused one is tried again.
+        self._executing: dict[int, bytes] = {}
+        self._refused: dict[bytes, float] = {}
         # Unanswered requests by sequence number, oldest first, each with the time that it was sent.
         self._commands: dict[int, tuple[bytes, float]] = {}
         self._inquiries: dict[int, tuple[bytes, float]] = {}
@@ -57,16 +62,22 @@ class ViscaSession:
     def confirmed(self) -> bool:
         return self._acknowledged.issuperset(self._wanted.values())
 
+    def insist(self) -> None:
+        """Say again what is wanted, whatever the head has acknowledged."""
+        self._acknowledged.clear()
+
     def restart(self) -> None:
         """The head may have rebooted, so nothing that it acknowledged still holds."""
-        self._acknowledged.clear()
+        self.insist()
         self._in_step, self._rest = not self.header, b""
 
     def next_due(self) -> float:
         """When `outgoing` will next have something, unless a reply or a new wish comes first."""
-        if not self.confirmed:
-            return min(self._command_due, self._inquiry_due)
-        return self._inquiry_due
+        due = self._inquiry_due
+        for command in self._wanted.values():
+            if command not in self._acknowledged:
+                due = min(due, max(self._command_due, self._refused.get(command, -inf)))
+        return due
 
     def outgoing(self, now: float) -> list[bytes]:
         for waiting in self._commands, self._inquiries:
@@ -75,7 +86,7 @@ class ViscaSession:
                 self.unanswered += 1
         inquire, silent = now >= self._inquiry_due, now - self.heard > SILENCE
         if silent:
-            self._acknowledged.clear()
+            self.insist()
         datagrams = []
         # Numbers start again at a reset, so resets are too far apart for replies to be mistaken.
         if self.header and (silent or not self._in_step) and now - self._reset > LATEST:
@@ -86,7 +97,10 @@ class ViscaSession:
         if now >= self._command_due and (command := self._next_command(now)):
             channel = command[:4]
             self._acknowledged = {known for known in self._acknowledged if known[:4] != channel}
-            self._sent[channel], self._command_due = (command, now), now + PATIENCE
+            for sequence, (earlier, sent) in self._commands.items():
+                if earlier[:4] == channel and earlier != command:
+                    self._commands[sequence] = OVERTAKEN, sent
+            self._sent[channel], self._command_due = now, now + PATIENCE
             datagrams.append(self._request(Kind.COMMAND, command, self._commands, now))
             if command not in STOPS:
                 self._moved, self._inquiry_due = now, min(self._inquiry_due, now + POLL_MOVING)
@@ -101,8 +115,9 @@ class ViscaSession:
         """Stops first, pan and tilt's before the zoom's; then whichever has waited longer."""
         owed: list[tuple[float, bool, int, bytes]] = []
         for channel, command in self._wanted.items():
-            sent = self._sent.get(channel, (b"", -inf))[1]
-            moving = command not in STOPS
+            sent, moving = self._sent.get(channel, -inf), command not in STOPS
+            if now < self._refused.get(command, -inf):
+                continue
             if command not in self._acknowledged or (moving and now - sent > REFRESH):
                 owed.append((sent if moving else -inf, moving, len(owed), command))
         return min(owed)[-1] if owed else None
@@ -136,26 +151,46 @@ class ViscaSession:
         if len(reply) < 3 or not reply[0] & 0x80 or not reply.endswith(packets.END):
             raise ValueError(f"{reply[: packets.LONGEST].hex(' ')}, which is not VISCA")
         self.heard = now
-        kind, body = reply[1] >> 4, reply[2:-1]
+        (kind, buffer), body = divmod(reply[1], 16), reply[2:-1]
         if kind == packets.COMPLETION and body:
             return self._answer(body, sequence, now)
         if kind == packets.ERROR and body:
-            if self._commands.pop(sequence or next(iter(self._commands), 0), None):
-                self.refusal = packets.ERRORS.get(body[0], f"error {body[0]:02X}")
-        elif kind == packets.ACK or (kind == packets.COMPLETION and self.header):
-            self._acknowledge(sequence, now)
+            self._refuse(body[0], buffer, sequence, now)
+        elif kind == packets.ACK:
+            self._executing[buffer] = self._acknowledge(sequence, now)
+        elif kind == packets.COMPLETION:
+            self._executing.pop(buffer, None)
+            if self.header:
+                self._acknowledge(sequence, now)
         return None
 
-    def _acknowledge(self, sequence: int | None, now: float) -> None:
+    def _refuse(self, code: int, buffer: int, sequence: int | None, now: float) -> None:
+        """An error comes in place of an acknowledgement, or after one."""
+        if buffer in self._executing and sequence not in self._commands:
+            command = self._executing.pop(buffer)
+            self._acknowledged.discard(command)
+        elif waiting := self._commands.pop(sequence or next(iter(self._commands), 0), None):
+            command, self._command_due = waiting[0], now
+        else:
+            return
+        if command in self._wanted.values():
+            self._refused[command] = now + PATIENCE
+            self.refusal = packets.ERRORS.get(code, f"error {code:02X}")
+
+    def _acknowledge(self, sequence: int | None, now: float) -> bytes:
         # With no sequence number, it may answer any of the commands that are still waiting.
         doubtful = sequence is None and len({sent for sent, _ in self._commands.values()}) > 1
         if sequence is None:
             sequence = next(iter(self._commands), 0)
-        if sequence in self._commands:
-            command, _ = self._commands.pop(sequence)
-            self._command_due, self.refusal = now, None
-            if not doubtful and self._sent[command[:4]][0] == command:
-                self._acknowledged.add(command)
+        if sequence not in self._commands:
+            return OVERTAKEN
+        command, _ = self._commands.pop(sequence)
+        self._command_due = now
+        if not doubtful:
+            self._acknowledged.add(command)
+        if self.confirmed:
+            self.refusal = None
+        return command
 
     def _answer(self, body: bytes, sequence: int | None, now: float) -> HeadState | None:
         """Answers are told apart by their length, since raw VISCA does not number them."""

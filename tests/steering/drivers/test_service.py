@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from streamer.bus.ports import free_port
 from streamer.errors import StreamerError
-from streamer.messages.steering import Drive
+from streamer.messages.steering import Drive, HeadCommand
 from streamer.secrets import Secret
 from streamer.simulation.head.service import SimulatedHead
 from streamer.steering.drivers import service
@@ -86,6 +86,33 @@ async def test_a_head_that_comes_late_or_restarts_is_picked_up(protocol):
         async with SimulatedHead(head).serving():
             await until(lambda: port.statuses[-1].problem is None)
             await asyncio.sleep(service.WATCHDOG + 0.2)
+
+
+@every_protocol
+async def test_stop_halts_a_move_that_is_not_ours(protocol):
+    head = head_for(protocol)
+    async with SimulatedHead(head).serving() as simulated, driver(head) as port:
+        await until(lambda: len(port.published) > 2)
+        simulated.mechanics.pan.run(0.1, time.monotonic())
+        port.inbox.put_nowait(HeadCommand(time=port.now(), head="b", stop=True))
+        await until(lambda: port.published[-1].pan > 0)
+        assert simulated.moving()
+        port.inbox.put_nowait(HeadCommand(time=port.now(), stop=True))
+        await until(lambda: not simulated.moving())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="relies on how Linux reports a reset")
+async def test_a_closed_tcp_link_discards_what_it_has_not_delivered():
+    head = head_for("visca-tcp")
+    with socket.create_server(head.address) as camera:
+        async with service.connected(head):
+            connection, _ = await asyncio.to_thread(camera.accept)
+            await asyncio.to_thread(connection.recv, 99)
+            await asyncio.sleep(0.05)
+        await asyncio.sleep(0.01)
+        with connection, pytest.raises(ConnectionResetError):
+            while connection.recv(99):
+                pass
 
 
 async def test_old_drives_and_other_heads_drives_move_nothing():

@@ -71,6 +71,46 @@ def test_a_stop_is_repeated_until_the_buffers_clear(header):
     assert wire.session.confirmed and not wire.told_to_move and wire.session.refusal is None
 
 
+def test_the_late_answer_to_an_earlier_stop_does_not_count_for_a_lost_one():
+    wire = Wire(header=True, latency=0.35)
+    wire.run(2, (5, 0, 0))
+    wire.run(0.11, STOP)
+    wire.run(0.11, (5, 0, 0))
+    wire.camera.loss = 1.0
+    wire.run(0.5, STOP)
+    assert wire.told_to_move and not wire.session.confirmed
+
+
+@both_framings
+def test_a_stop_that_fails_after_its_acknowledgement_is_repeated(header, monkeypatch):
+    wire = Wire(header)
+    wire.run(0.3, (5, 0, 0))
+    with monkeypatch.context() as patch:
+        failed = bytes.fromhex("90 41 FF"), bytes.fromhex("90 61 41 FF")
+        patch.setattr("streamer.simulation.head.visca.DONE", failed)
+        patch.setattr(wire.camera, "_obey", lambda *_: None)
+        wire.run(0.3, STOP)
+    assert not wire.session.confirmed and wire.session.refusal == "not executable now"
+    wire.run(0.2)
+    assert wire.session.confirmed and not wire.told_to_move
+
+
+@both_framings
+def test_a_head_that_refuses_to_zoom_still_turns_and_stops(header, monkeypatch):
+    wire = Wire(header)
+    answer, refusal = wire.camera._answer, [bytes.fromhex("90 61 41 FF")]
+    monkeypatch.setattr(
+        wire.camera,
+        "_answer",
+        lambda packet, now: refusal if packet[:4] == packets.ZOOM_DRIVE else answer(packet, now),
+    )
+    wire.run(0.55, STOP)
+    wire.run(0.03, (5, 0, 0))
+    assert wire.told_to_move
+    wire.run(0.03, STOP)
+    assert not wire.told_to_move and wire.session.refusal
+
+
 @both_framings
 @pytest.mark.parametrize("seconds", [0.1, 3.0])
 def test_a_rebooted_head_is_driven_again(header, seconds):
