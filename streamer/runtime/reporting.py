@@ -37,7 +37,8 @@ def write_reports(
     skill = load_model(model_path(settings.skill.model))
     paths = {found.resolve(): found for path in files for found in _inputs(path)}
     firsts = recording.without_later_parts(list(paths.values()))
-    players = collect({path: _messages(path, settings) for path in firsts}, settings, skill)
+    streams = {path: _readable(path, settings, named=path in files) for path in firsts}
+    players = collect(streams, settings, skill)
     if not players:
         raise StreamerError("these files hold no strokes and no tracked shots")
     if settings.skill.model and not any(s.rating for p in players.values() for s in p.strokes):
@@ -63,6 +64,17 @@ def _inputs(path: Path) -> Iterator[Path]:
         yield path
         return
     yield from (p for p in sorted(path.rglob("*")) if mocap.accepts(p) or recording.accepts(p))
+
+
+def _readable(path: Path, config: Config, named: bool) -> Iterator[Message]:
+    """A folder also holds calibration trials and failed takes, which must not stop the rest."""
+    try:
+        yield from _messages(path, config)
+    except StreamerError as error:
+        problem = str(error) if path.name in str(error) else f"{path}: {error}"
+        if named:
+            raise StreamerError(problem) from error
+        log.warning("left out: %s", problem)
 
 
 def _messages(path: Path, config: Config) -> Iterator[Message]:

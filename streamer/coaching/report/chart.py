@@ -30,8 +30,9 @@ class Chart:
         return start.format(*self.size, self.title) + Markup().join(self.shapes) + Markup("</svg>")
 
     def place(self, x: float, y: float) -> tuple[float, float]:
-        across = (x - self.x[0]) / (self.x[1] - self.x[0])
-        up = (y - self.y[0]) / (self.y[1] - self.y[0])
+        # NumPy's own floats are ten times slower to round.
+        across = float((x - self.x[0]) / (self.x[1] - self.x[0]))
+        up = float((y - self.y[0]) / (self.y[1] - self.y[0]))
         return (
             round(self.left + across * (self.right - self.left), 1),
             round(self.bottom - up * (self.bottom - self.top), 1),

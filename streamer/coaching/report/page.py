@@ -175,6 +175,9 @@ def _trend(
 ) -> Section | None:
     if len(groups) < 2:
         return None
-    before, now = (f"{np.mean(values):.{decimals}f}" for _, values in groups[-2:])
+    before, now = (
+        {"mean": f"{np.mean(values):.{decimals}f}", "strokes": len(values)}
+        for _, values in groups[-2:]
+    )
     chart = drawings.trend(title, groups[-MOST_PRACTICES:], marks)
     return {"chart": chart, "before": before, "now": now}

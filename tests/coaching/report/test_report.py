@@ -1,6 +1,7 @@
 import csv
 import re
 
+import numpy as np
 import pytest
 
 from streamer.bus.envelope import Envelope
@@ -11,6 +12,7 @@ from streamer.storage.memories import MemoryStore
 from streamer.storage.recording.writer import RecordingWriter
 from streamer.storage.settings import RecordingSettings
 from tests.motion.skill.test_processor import frames, run
+from tests.sources.mocap import writers
 from tests.trainers.skill import practice
 
 
@@ -79,6 +81,16 @@ def test_a_recording_gives_each_player_what_there_is_for_them(tmp_path):
     serve = rows(tmp_path / "Player-A.csv")[0]
     assert 2.2 < float(serve["contact_height_m"]) < 3.3
     assert float(serve["racket_speed_m_s"]) > float(serve["hand_speed_m_s"])
+
+
+def test_a_bad_take_is_named_and_does_not_stop_its_folder(arm_model, tmp_path, caplog):
+    practice.take(tmp_path / "playera_1.trc", "elite", 51)
+    static = writers.trc(tmp_path, ["Wand"], np.ones((5, 1, 3)), 100)
+    command([tmp_path], out=tmp_path, model=arm_model)
+    assert len(rows(tmp_path / "playera.csv")) == 6
+    assert "take.trc: the skill model needs" in caplog.text
+    with pytest.raises(StreamerError, match=r"take\.trc: the skill model needs"):
+        command([static], out=tmp_path, model=arm_model)
 
 
 def test_nothing_to_report_is_an_error(tmp_path):
