@@ -10,7 +10,6 @@ import rich
 import typer
 
 from streamer.errors import StreamerError
-from streamer.inference import SHIPPED, read_card
 from streamer.messages.motion import Stroke
 from streamer.motion.graph import NODES
 from streamer.motion.processor import Motion
@@ -18,11 +17,11 @@ from streamer.motion.settings import MotionSettings
 from streamer.sources.mocap import files
 from streamer.sources.mocap.take import Take
 from trainers.strokes.data import Drill, load_drills, player_folds
-from trainers.strokes.fit import STEPS
 from trainers.strokes.idle import SECONDS, idle_motion
+from trainers.strokes.options import STEPS
 from trainers.strokes.scoring import MAIN_KINDS, Result, event_f1, frames, outputs_of, scores, spot
 from trainers.strokes.trials import mirrored, occluded, resampled
-from trainers.strokes.validation import held_out
+from trainers.strokes.validation import held_out, new_to_shipped
 
 FOLDS = 4
 TRIALS: dict[str, Callable[[Take], Take]] = {
@@ -33,7 +32,7 @@ TRIALS: dict[str, Callable[[Take], Take]] = {
 }
 SHARES = (0.45, 0.65)
 SEEDS = (0, 1, 2)
-IDLE_TAKES = 150
+IDLE_TAKES = 900
 DEFAULTS = MotionSettings()
 
 
@@ -50,9 +49,8 @@ def command(
 
 
 def _evaluate(drills: list[Drill], steps: int) -> dict[str, Any]:
-    known = set(read_card(SHIPPED / "strokes.onnx", "strokes").settings["players"])
     folds = player_folds(drills, FOLDS)
-    if new := [drill for drill in drills if drill.player not in known]:
+    if new := new_to_shipped(drills):
         model = f"shipped, on the {len({d.player for d in new})} players that it has not seen"
         motion = Motion(DEFAULTS)
         pairs = [(motion, drill) for drill in new]
@@ -96,7 +94,7 @@ def _shipped(path: Path) -> dict[str, Any]:
             ]
             for take in sorted(path.rglob("*tennis_serve*.c3d"))
         },
-        "strokes_a_minute_in_simulated_idling": round(idle * 60 / (IDLE_TAKES * SECONDS), 2),
+        "simulated_idling": {"minutes": IDLE_TAKES * SECONDS / 60, "strokes": idle},
     }
 
 

@@ -2,20 +2,15 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
 import typer
 
-from streamer import files
-from streamer.config import Config, load_config
-from streamer.errors import StreamerError
-from streamer.motion.serves import Inputs
-from trainers.serve.examples import arrays_of
-from trainers.serve.folder import read_folder
-from trainers.serve.networks import DEFAULT_CUT_OFF, PRESETS
-from trainers.serve.recording import read_recording
-from trainers.serve.validation import Verdict, export, folds_of, judge_landings, judge_outcomes
+from trainers.serve.options import DEFAULT_CUT_OFF
+
+if TYPE_CHECKING:
+    from trainers.serve.validation import Verdict
 
 
 def command(
@@ -23,7 +18,9 @@ def command(
     out: Annotated[Path, typer.Option(help="The folder for serve.onnx and its card.")],
     table: Annotated[Path | None, typer.Option(exists=True, help="The outcomes.")] = None,
     config: Annotated[Path | None, typer.Option(help="For its mocap and motion tables.")] = None,
-    preset: Annotated[str, typer.Option(help="small, or paper (hours on a CPU).")] = "small",
+    preset: Annotated[
+        Literal["small", "paper"], typer.Option(help="paper takes hours on a CPU.")
+    ] = "small",
     cut_off: Annotated[
         float, typer.Option(min=-1, max=0.1, help="Seconds after contact that the model may see.")
     ] = DEFAULT_CUT_OFF,
@@ -31,11 +28,18 @@ def command(
     simulated: Annotated[bool, typer.Option(help="Mark the model as unfit for people.")] = False,
 ) -> None:
     """Train serve outcome and landing models on labelled serves, and say how good they are."""
-    if preset not in PRESETS:
-        raise StreamerError(f"--preset is one of {', '.join(PRESETS)}")
+    from streamer import files
+    from streamer.config import load_config
+    from streamer.motion.serves import Inputs
+    from trainers.serve.examples import arrays_of
+    from trainers.serve.folder import read_folder
+    from trainers.serve.networks import PRESETS
+    from trainers.serve.recording import read_recording
+    from trainers.serve.validation import export, folds_of, judge_landings, judge_outcomes
+
     window = msgspec.structs.replace(PRESETS[preset].window, cut_off=cut_off)
     chosen = PRESETS[preset]._replace(window=window)
-    settings = load_config(config) if config else Config()
+    settings = load_config(config)
     if data.is_dir():
         examples = read_folder(data, table, settings)
     else:
@@ -74,7 +78,7 @@ def command(
     print(f"Wrote {path}. To use it, set motion.serve_model.")
 
 
-def _report(title: str, verdict: Verdict | None) -> None:
+def _report(title: str, verdict: "Verdict | None") -> None:
     if verdict is None:
         print(f"{title}: too few labels to learn from, so none will be published.")
         return

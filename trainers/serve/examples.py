@@ -13,6 +13,7 @@ from streamer.errors import StreamerError
 from streamer.motion.marker_sets import label_key
 from streamer.motion.serves import HISTORY, OUTCOMES, Window, cut_window, facing_far_end
 from streamer.motion.takes import resample
+from streamer.names import spelling
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +56,7 @@ def example_of(
     peak = int(moved.max(axis=1).argmax()) + 3 if len(moved) else 0
     start = max(peak - HISTORY, 0)
     return Example(
-        server=server.casefold(),
+        server=spelling(server),
         names=tuple(names),
         markers=markers[start : peak + HISTORY // 2].copy(),
         peak=peak - start,

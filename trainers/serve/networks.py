@@ -10,8 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from streamer.motion.serves import OUTCOMES, Window
-
-DEFAULT_CUT_OFF = 0.05
+from trainers.serve.options import DEFAULT_CUT_OFF
 
 
 class Preset(NamedTuple):

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from streamer.court import Hand
 from streamer.errors import StreamerError
+from streamer.names import spelling
 from streamer.sources.mocap import files
-from streamer.sources.tables import Table, fold, open_table
+from streamer.sources.tables import Table, open_table
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +55,7 @@ def read_levels(folder: Path, path: Path) -> list[Labelled]:
         side: Hand | None = None if not hand else "left" if hand[0].lower() == "l" else "right"
         for take in _takes_of(table, line, index, file, player):
             name = player or files.player_of(take)
-            name = spellings.setdefault(fold(name), name)
+            name = spellings.setdefault(spelling(name), name)
             if levels.setdefault(name, level) != level:
                 raise table.error(line, f"{name} is both {levels[name]} and {level}")
             if found.setdefault(take, Labelled(take, name, level, side)).player != name:
@@ -86,8 +87,8 @@ def _index(folder: Path, takes: list[Path]) -> dict[tuple[str, str], list[Path]]
         inside = take.relative_to(folder)
         names = {("path", inside.as_posix()), ("path", take.absolute().as_posix())}
         names |= {("file", name) for name in (take.name, take.stem)}
-        names |= {("player", fold(name)) for name in (take.stem.partition("_")[0], take.stem)}
-        names |= {("player", fold(name)) for name in inside.parts[:-1]}
+        names |= {("player", spelling(name)) for name in (take.stem.partition("_")[0], take.stem)}
+        names |= {("player", spelling(name)) for name in inside.parts[:-1]}
         for how, name in {(how, name.casefold()) for how, name in names}:
             index.setdefault((how, name), []).append(take)
     return index
@@ -97,7 +98,7 @@ def _takes_of(
     table: Table, line: int, index: dict[tuple[str, str], list[Path]], file: str, player: str
 ) -> list[Path]:
     if not file:
-        if takes := index.get(("player", fold(player))):
+        if takes := index.get(("player", spelling(player))):
             return takes
         raise table.error(line, f"no take is named {player}_... or lies in a folder {player}/")
     name = file.replace("\\", "/").removeprefix("./").casefold()

@@ -1,7 +1,7 @@
 """Fits the network to drills, and writes it with its card."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -16,14 +16,11 @@ from trainers.export import export_onnx
 from trainers.strokes.data import Drill
 from trainers.strokes.examples import NONE, Example, examples_of, plain_poses, varied_poses
 from trainers.strokes.network import StrokeNetwork
+from trainers.strokes.options import DEFAULT_VARIANT, STEPS, Variant
 
-Variant = Literal["plain", "fuzzy", "logistic"]
-
-STEPS = 2000
-# Logistic regression has converged by then.
+# Logistic regression has converged by this many steps.
 LOGISTIC_STEPS = 600
 BATCH = 64
-DEFAULT_VARIANT: Variant = "plain"
 KNOT_PERCENTILES = (10, 35, 65, 90)
 CREDITS = {
     "bvh": "Tennis-MoCap (Pulgarin-Giraldo et al. 2017, doi:10.1007/978-3-319-52277-7_38), "

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from streamer.inference import SHIPPED, read_card
 from streamer.motion.processor import Motion
 from streamer.motion.settings import MotionSettings
 from trainers.strokes.data import Drill
@@ -28,3 +29,8 @@ def held_out(
                 )
             )
         yield from ((motion, drill) for drill in drills if drill.player in players)
+
+
+def new_to_shipped(drills: list[Drill]) -> list[Drill]:
+    known = read_card(SHIPPED / "strokes.onnx", "strokes").settings["players"]
+    return [drill for drill in drills if drill.player not in known]

@@ -70,7 +70,7 @@ def parse_hierarchy(text: str) -> list[Joint]:
         elif word == "CHANNELS" and inside >= 0 and CHANNELS.issuperset(map(str.lower, rest[1:])):
             joints[inside].channels = [channel.lower() for channel in rest[1:]]
         elif word and joints:
-            raise StreamerError(f"its hierarchy has a stray line: {line.strip()[:60]!r}")
+            raise StreamerError(f"its hierarchy has a stray line: {line.strip()[:120]!r}")
     if len(open_joints) > 1 or not any(joint.channels for joint in joints):
         raise StreamerError("its hierarchy is incomplete")
     return joints

@@ -120,7 +120,7 @@ def test_a_recording_is_labelled_by_the_feed_unless_the_coach_says_otherwise():
     shot = next(match.points()).shots[0]
     config = Config(motion=MotionSettings(lab=LabSettings()))
     (by_feed,) = read_recording(messages, config)
-    assert (by_feed.server, by_feed.outcome, by_feed.hand) == ("player a", "in", "right")
+    assert (by_feed.server, by_feed.outcome, by_feed.hand) == ("playera", "in", "right")
     assert np.allclose(np.abs(by_feed.landing), np.abs(shot.path.bounces[0].position[:2]), atol=0.2)
 
     assert not read_recording([*messages, ServeLabel(time=9, outcome="let")], config)

@@ -42,8 +42,9 @@ def test_a_trained_model_spots_the_strokes_of_a_player_it_never_saw(drills):
     assert event_f1(results) > 0.85
 
 
-def test_the_command_writes_a_model_that_the_worker_loads(folder, tmp_path):
+def test_the_command_writes_a_model_that_the_worker_loads(folder, tmp_path, capsys):
     command(folder, tmp_path, variant="fuzzy", steps=10, folds=0)
+    assert "The shipped model, on the 9 takes" in capsys.readouterr().out
     card = read_card(tmp_path / "strokes.onnx", "strokes")
     assert (len(card.settings["knots"]), len(card.settings["players"])) == (15, 3)
     Motion(MotionSettings(stroke_model=tmp_path / "strokes.onnx")).warm_up()
