@@ -97,7 +97,7 @@ def load_config(path: Path | None) -> Config:
         config = from_plain(tables)
     except msgspec.ValidationError as error:
         raise StreamerError(f"{path}: {_explained(str(error))}") from error
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise StreamerError(f"{path} is not TOML in UTF-8: {error}") from error
     return from_plain(to_plain(config, path.absolute().parent))
 

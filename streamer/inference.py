@@ -32,7 +32,7 @@ def read_card(model: Path, task: str) -> Card:
     path = model.with_suffix(".json")
     try:
         card = msgspec.json.decode(path.read_bytes(), type=Card)
-    except (OSError, msgspec.DecodeError) as error:
+    except (OSError, ValueError, msgspec.DecodeError, RecursionError) as error:
         raise StreamerError(f"cannot read the model card {path}: {error}") from error
     if card.version > CARD_VERSION:
         raise StreamerError(f"{path} is a version {card.version} card: upgrade streamer")

@@ -56,6 +56,9 @@ def test_a_file_saved_on_windows_loads_and_its_paths_are_its_own(tmp_path):
         ('[[heads]]\nname = "a"\n[[heads]]\nname = "a"', "name of its own"),
         ('[processes]\nvison = "b"', "vison.*Allowed: .*vision"),
         ("court = ", "not TOML"),
+        pytest.param("court = " + "[" * 5000, "not TOML", id="nested"),
+        ("[streams]\nball = []", "needs a transport"),
+        ('state = "~no-such-user/a"', "`state`.*unknown user"),
     ],
 )
 def test_an_error_names_the_key_and_what_is_allowed(tmp_path, text, words):

@@ -51,7 +51,7 @@ def read(path: Path) -> Message:
         if saved.version > VERSION or saved.topic not in STREAMS:
             raise StreamerError(f"{path} was saved by a later release: upgrade streamer")
         return msgspec.convert(saved.message, STREAMS[saved.topic])
-    except (OSError, msgspec.DecodeError) as error:
+    except (OSError, ValueError, msgspec.DecodeError, RecursionError) as error:
         raise StreamerError(f"cannot read {path}: {error}") from error
 
 
