@@ -11,9 +11,9 @@ from streamer.forecast import habits
 from streamer.forecast import shots as col
 from streamer.forecast.features import features, to_player_frame
 from streamer.forecast.memories import EpisodicMemory
-from streamer.forecast.rally.names import spelling
 from streamer.forecast.shots import Floats, Shot
 from streamer.inference import open_session, read_card
+from streamer.names import spelling
 
 # Changes whenever the features or the network's inputs and outputs do.
 INTERFACE = 1

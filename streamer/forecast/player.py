@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Collection, Iterable
-from itertools import takewhile
+from itertools import dropwhile
 
 import numba
 import numpy as np
@@ -13,7 +13,7 @@ from streamer.forecast import habits
 from streamer.forecast import shots as col
 from streamer.forecast.features import to_player_frame
 from streamer.forecast.model import Encoded, Model
-from streamer.forecast.shots import Floats, Key, Shot
+from streamer.forecast.shots import Floats, Key, Progress, Shot
 from streamer.messages.memory import Entry
 
 log = logging.getLogger(__name__)
@@ -39,6 +39,7 @@ class PlayerMemory:
         self._career = self.model.career(name) if known_habits else None
         self._left_handed = self.model.is_left_handed(name)
         self._stored: dict[Key, tuple[Shot, float]] = {}
+        self._stored_matches: set[str] = set()
         self._seen: dict[Key, Shot] = {}
         self._encoded: dict[Key, tuple[Floats, Floats]] = {}
         # The match and horizon that the cache was built for.
@@ -55,6 +56,7 @@ class PlayerMemory:
                 unreadable += 1
             else:
                 self._stored[shot.key] = shot, entry.stored
+        self._stored_matches = {key[0] for key in self._stored}
         if unreadable:
             log.warning(
                 "%s: %d stored shots are damaged, or of a newer version", self.name, unreadable
@@ -67,24 +69,33 @@ class PlayerMemory:
         """If this point has been seen before, drop it and all that followed it."""
         if not any((match, point, strike) in self._seen for strike in _FIRST_STRIKES):
             return False
-        self._seen = dict(takewhile(lambda item: item[0][:2] != (match, point), self._seen.items()))
-        self._encoded, self._built = {}, None
+        for key in list(dropwhile(lambda key: key[:2] != (match, point), self._seen)):
+            self._encoded.pop(key, None)
+            # A serve takes no leaf, so a second serve under its fault's id rebuilds nothing.
+            if self._seen.pop(key).is_reply:
+                self._built = None
         return True
 
-    def stored_since(self, match: str, point: str | None) -> float:
-        """When the store first had this point, or this match, from before we saw it played."""
-        if point is not None:
-            keys: Iterable[Key] = ((match, point, strike) for strike in _FIRST_STRIKES)
-        else:
-            keys = (key for key in self._stored if key[0] == match)
+    def stored_since(self, match: str, point: str, progress: Progress | None) -> float:
+        """When the store first had this point, or a later score, from before we saw it played."""
+        keys = [(match, point, strike) for strike in _FIRST_STRIKES]
+        if progress and match in self._stored_matches:
+            keys += (
+                key
+                for key, (shot, _) in self._stored.items()
+                if key[0] == match and (not any(progress) or shot.progress > progress)
+            )
         unseen = (key for key in keys if key in self._stored and key not in self._seen)
         return min((self._stored[key][1] for key in unseen), default=math.inf)
 
     def prepare(self, match: str, horizon: float) -> None:
         """Be ready to forecast in `match`, using nothing stored at `horizon` or later."""
-        if self._built == (match, horizon):
+        before, self._built = self._built, (match, horizon)
+        if before == self._built:
             return
-        self._built = match, horizon
+        # A log is loaded before its match is known, and the first serve should not wait for it.
+        if before and before[1] == horizon and self._starts_alike(before[0], match):
+            return
         self._reset()
         shots = [shot for shot in self.shots(horizon) if shot.is_reply][-self.model.design.leaves :]
         if self._career is not None and not self.model.knows_match(match):
@@ -104,7 +115,7 @@ class PlayerMemory:
 
     def learn(self, shots: list[Shot]) -> Floats | None:
         """Add a point's shots, and return the notes for the semantic memory."""
-        if any(shot.key in self._seen for shot in shots):
+        if any(shot.is_reply and shot.key in self._seen for shot in shots):
             self._built = None
         for shot in shots:
             self._seen[shot.key] = shot
@@ -121,6 +132,11 @@ class PlayerMemory:
             self._keep(replies, encoded)
         self._write(replies, encoded)
         return notes
+
+    def _starts_alike(self, *matches: str) -> bool:
+        """Whether nothing has been learnt, and these matches are new to the log and the model."""
+        known = (self.model.knows_match(it) or it in self._stored_matches for it in matches)
+        return not (self._seen or any(known))
 
     def _reset(self) -> None:
         self.tree = self.model.new_tree()

@@ -2,6 +2,8 @@
 
 import math
 
+from msgspec.structs import replace
+
 from streamer.errors import StreamerError
 from streamer.forecast import shots as col
 from streamer.forecast.shots import OUTCOMES, STAGES, Shot, context_row
@@ -25,10 +27,16 @@ class Point:
         # Shots up to this one have their result, and belong in the memory.
         self._complete = 0
         self._changed: set[int] = set()
+        self._is_fault = False
 
     def is_served_again(self, play: Play) -> bool:
         is_serve = play.strike == 1 and play.stage == "hit" and not play.revised
         return is_serve and 1 in self._hit_times
+
+    def fault(self) -> Shot | None:
+        """A first serve that missed, as strike 0: the second may take its point's id."""
+        serve = self.shots.get(1)
+        return replace(serve, strike=0) if serve and self._is_fault else None
 
     def add(self, play: Play) -> Shot:
         """Take in an event, and return the reply to it."""
@@ -57,7 +65,7 @@ class Point:
 
     def end(self, end: RallyEnd) -> None:
         """Settle the outcomes. A later word on the same point may settle them again."""
-        self._complete = max(self._complete, end.strikes)
+        self._complete, self._is_fault = max(self._complete, end.strikes), end.ending == "fault"
         last = OUTCOMES.index(end.ending) if end.ending in OUTCOMES else math.nan
         for strike in self.shots:
             outcome = last if strike == end.strikes else math.nan

@@ -13,7 +13,7 @@ from streamer.forecast.player import PlayerMemory, recall_limit
 from streamer.forecast.point import Point
 from streamer.forecast.prediction import predict
 from streamer.forecast.settings import ForecastSettings
-from streamer.forecast.shots import Key, Shot
+from streamer.forecast.shots import Key, Progress, Shot
 from streamer.inference import SHIPPED
 from streamer.messages.base import Message
 from streamer.messages.forecast import Forecast, Tendencies
@@ -48,7 +48,7 @@ class Forecaster(Processor):
             case Lineup(doubles=False):
                 yield from self._take_lineup(message)
             case Memories(kind="shot") if message.player in self._players:
-                self._take_memories(message)
+                yield from self._take_memories(message)
 
     def warm_up(self) -> None:
         rally = (
@@ -74,7 +74,8 @@ class Forecaster(Processor):
         self._ends = {side: PlayerMemory("", self._model) for side in ("near", "far")}
         # When a stored match is played again, what was stored from this time on is its future.
         self._horizon = math.inf
-        self._from_start = False
+        # The score at which we came in, while that point lasts.
+        self._joined_at: Progress | None = None
         self._recent: dict[tuple[str, str], Point] = {}
         self._unlearnt: dict[Key, Shot] = {}
 
@@ -84,6 +85,8 @@ class Forecaster(Processor):
             if play.revised:
                 return
             yield from self._learn(play)
+            if point and (fault := point.fault()) and fault.player:
+                yield Remember(time=play.time, source=play.source, entry=fault.to_entry())
             point = self._start_point(play)
         pair = [player for player in (play.hitter, play.receiver) if player and player.name]
         yield from self._recall(play, *(player.name for player in pair))
@@ -101,10 +104,10 @@ class Forecaster(Processor):
         seen = [player.unsee(*key) for player in self._players.values()]
         # A second serve may have its fault's id. Any other point seen before is a replay.
         replayed = any(seen) and not (last and last.point == play.point)
-        self._from_start = False
+        self._joined_at = None
         if not last or play.match != self._match or replayed:
             self._start_match(play.match)
-            self._from_start = _is_first_point(play.score)
+            self._joined_at = _progress(play.score) if play.score else None
         self._point = self._recent[key] = Point(*key)
         if len(self._recent) > _LATE_POINTS:
             del self._recent[next(iter(self._recent))]
@@ -145,9 +148,14 @@ class Forecaster(Processor):
     def _take_lineup(self, lineup: Lineup) -> Iterator[Message]:
         yield from self._recall(lineup, *(p.name for p in (lineup.near, lineup.far) if p))
 
-    def _take_memories(self, memories: Memories) -> None:
-        self._asked.pop(memories.player, None)
-        player = self._players[memories.player]
+    def _take_memories(self, memories: Memories) -> Iterator[Recall]:
+        name = memories.player
+        if self._asked.pop(name, None) is None and name not in list(self._players)[-2:]:
+            # They now play on another court, whose every point would make us load their log again.
+            del self._players[name]
+            yield Recall(time=memories.time, player=name, kind="shot", limit=0)
+            return
+        player = self._players[name]
         player.load(memories.entries, memories.withdrawn)
         self._find_horizon()
         # Between points there is time for this, and at the next hit there is not.
@@ -155,8 +163,8 @@ class Forecaster(Processor):
 
     def _find_horizon(self) -> None:
         if self._point and self._horizon == math.inf:
-            point = None if self._from_start else self._point.point
-            times = (player.stored_since(self._match, point) for player in self._players.values())
+            now = self._match, self._point.point, self._joined_at
+            times = (player.stored_since(*now) for player in self._players.values())
             self._horizon = min(times, default=math.inf)
 
     def _recall(self, cause: Message, *names: str) -> Iterator[Recall]:
@@ -199,12 +207,12 @@ class Forecaster(Processor):
                 yield _tendencies(self._memory(name, side), cause)
 
 
-def _is_first_point(score: Score | None) -> bool:
-    if score is None:
-        return False
-    points = score.server_points + score.receiver_points
-    games = score.server_games + score.receiver_games
-    return points + games + score.server_sets + score.receiver_sets == 0
+def _progress(score: Score) -> Progress:
+    return (
+        score.server_sets + score.receiver_sets,
+        score.server_games + score.receiver_games,
+        score.server_points + score.receiver_points,
+    )
 
 
 def _tendencies(player: PlayerMemory, cause: Message) -> Tendencies:

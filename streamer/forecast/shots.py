@@ -17,6 +17,8 @@ from streamer.messages.tracking import Play
 
 Floats = NDArray[np.float32]
 Key = tuple[str, str, int]
+# Sets, games and points played. It only rises during a match.
+Progress = tuple[float, float, float]
 
 STAGES = ("hit", "net", "bounce")
 OUTCOMES = ("winner", "error", "return")
@@ -83,6 +85,12 @@ class Shot(msgspec.Struct):
     @property
     def is_reply(self) -> bool:
         return self.strike > 1 and self.was_played
+
+    @property
+    def progress(self) -> Progress:
+        """NaN without a score."""
+        points, games, sets = self.row[SCORE + 1 : SCORE + 7].reshape(3, 2).sum(1).tolist()
+        return sets, games, points
 
     def to_entry(self) -> Entry:
         values = [v if v == v else None for v in self.row.astype(float).round(3).tolist()]

@@ -16,10 +16,10 @@ from streamer.forecast.features import to_player_frame
 from streamer.forecast.player import PlayerMemory
 from streamer.forecast.point import Point
 from streamer.forecast.prediction import predict
-from streamer.forecast.rally.names import spelling
 from streamer.forecast.shots import Shot
 from streamer.messages.forecast import Outcome
 from streamer.messages.tracking import Play, Player, Score
+from streamer.names import spelling
 
 Place = tuple[float, float, float | None]
 _POINTS = {"0": 0, "15": 1, "30": 2, "40": 3, "a": 4, "ad": 4}

@@ -1,4 +1,5 @@
 import math
+from itertools import pairwise
 
 import msgspec
 import numpy as np
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from streamer.court import opposite
 from streamer.errors import StreamerError
+from streamer.forecast.player import PlayerMemory
 from streamer.forecast.processor import MAX_PLAYERS, Forecaster
 from streamer.forecast.settings import ForecastSettings
 from streamer.forecast.shots import OUTCOME, STAGES, Shot
@@ -16,6 +18,7 @@ from streamer.messages.forecast import Forecast, Tendencies
 from streamer.messages.memory import Entry, Memories, Recall, Remember
 from streamer.messages.tracking import Lineup, Play, Player, RallyEnd
 from streamer.runtime.offline import drive
+from streamer.storage.librarian import Librarian
 from streamer.storage.memories import MemoryStore
 from tests.forecast.matches import changed, events, forecasts, only, outputs, point_starts
 
@@ -33,6 +36,17 @@ def forecaster():
 
 def heat(made):
     return np.array([forecast.heatmap for forecast in made])
+
+
+def played(seed=0):
+    return only(Play | RallyEnd, events(seed))
+
+
+def count_rebuilds(monkeypatch):
+    """A list that takes the player's name whenever a memory is built."""
+    names, reset = [], PlayerMemory._reset
+    monkeypatch.setattr(PlayerMemory, "_reset", lambda it: (names.append(it.name), reset(it)))
+    return names
 
 
 def assert_same(first, second):
@@ -124,6 +138,48 @@ def test_a_stored_match_joined_halfway_shows_nothing_of_its_future(store):
     assert restarted != forecasts(rest)
 
 
+def test_a_match_stored_from_halfway_is_the_future_of_its_earlier_points(store):
+    starts = point_starts(events())
+    earlier = events()[0], *events()[starts[2] : starts[8]]
+    forecasts([events()[0], *events()[starts[10] :]], store)
+    assert forecasts(earlier, store) == forecasts(earlier)
+
+
+def test_a_fault_is_kept_when_the_second_serve_takes_its_id(store, monkeypatch):
+    pairs = pairwise(only(RallyEnd, events()))
+    ids = {again.point: end.point for end, again in pairs if end.ending == "fault"}
+    shared = [events()[0], *(replace(m, point=ids.get(m.point, m.point)) for m in played())]
+    apart, rebuilds = heat(forecasts(events())), count_rebuilds(monkeypatch)
+    for _ in range(2):
+        np.testing.assert_array_equal(heat(forecasts(shared, store)), apart)
+        hits = [play for play in only(Play, events()) if play.stage == "hit"]
+        assert ids and sum(store.players().values()) == len(hits)
+        assert rebuilds.count("Player A") <= 3
+        rebuilds.clear()
+
+
+def test_the_first_serve_does_not_wait_for_a_log_that_is_loaded(store, forecaster, monkeypatch):
+    forecasts(events(), store)
+    workers = [forecaster, Librarian(store)]
+    list(drive(workers, events(1)[:1]))
+    rebuilds = count_rebuilds(monkeypatch)
+    assert only(Forecast, drive(workers, played(1)))
+    assert not any(rebuilds)
+
+
+def test_a_player_who_has_moved_to_another_court_is_let_go(store, forecaster):
+    librarian = Librarian(store)
+    others = Lineup(time=400, near=Player(name="C"), far=Player(name="D"))
+    list(drive([forecaster, librarian], [*events(), others]))
+    for seed, expected in ((1, 2), (2, 0)):
+        forecasts(events(seed), store)
+        news = list(librarian.news())
+        assert len(news) == expected
+        list(drive([forecaster, librarian], news))
+    back = only(Forecast, drive([forecaster, librarian], events(3)))
+    assert back == forecasts(events(3), store)
+
+
 def test_a_later_match_is_the_future_of_an_earlier_one(store):
     first = forecasts(events(), store)
     forecasts(events(1), store)
@@ -178,7 +234,7 @@ def test_a_later_word_on_a_point_corrects_the_memory(store, delay):
 
 
 def test_nothing_is_stored_under_an_end():
-    said = outputs(changed(only(Play | RallyEnd, events()), hitter=None, receiver=None))
+    said = outputs(changed(played(), hitter=None, receiver=None))
     assert {type(message) for message in said} == {Forecast}
     assert {forecast.player for forecast in said} == {"near", "far"}
 

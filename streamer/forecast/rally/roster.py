@@ -8,6 +8,7 @@ from streamer.forecast.rally.names import Names
 from streamer.forecast.rally.rules import ends_changed
 from streamer.forecast.rally.settings import RallySettings
 from streamer.messages.tracking import Lineup, Score
+from streamer.names import spelling
 
 # A second stream or file may give the scores of a whole match ahead of its points.
 MAX_SCORES = 2000
@@ -68,4 +69,4 @@ class Roster:
 
 
 def _players(lineup: Lineup) -> set[str]:
-    return {player.name for player in (lineup.near, lineup.far) if player}
+    return {spelling(player.name) for player in (lineup.near, lineup.far) if player}
