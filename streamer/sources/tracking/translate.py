@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from streamer.court import SIDES, side_of
 from streamer.messages.base import Message
 from streamer.messages.tracking import Ball, Ending, Lineup, Mark, PointEnd, Score
+from streamer.names import spelling
 from streamer.sources.tracking.record import Record
 from streamer.sources.tracking.settings import SCORE_FIELDS, FeedSettings
 from streamer.sources.tracking.timing import Place
@@ -34,7 +35,7 @@ class Translator:
     """Sends a lineup or score when it changes. A bad record raises, and changes nothing."""
 
     def __init__(self, feed: FeedSettings, source: str) -> None:
-        self._hands = feed.hands
+        self._hands = {spelling(name): hand for name, hand in feed.hands.items()}
         self._source = source
         self._lineup: Lineup | None = None
         self._score: Score | None = None
@@ -70,7 +71,7 @@ class Translator:
     ) -> Lineup | None:
         known = self._lineup if self._lineup and self._lineup.match == common["match"] else None
         before = [end.name if end else "" for end in (known.near, known.far)] if known else ["", ""]
-        ends = [record.text(side) for side in SIDES]
+        ends = [_name(record, side, before) for side in SIDES]
         # Ends change only between points, so one wrong row in a rally does not swap them.
         if not any(ends) and not (in_rally and all(before)):
             ends = _ends_by_position(record, feet, hit, before)
@@ -89,16 +90,16 @@ class Translator:
 
     def _hand(self, record: Record, name: str) -> str | None:
         for who in (*SIDES, *PAIR):
-            if f"{who}_hand" in record.values and record.text(who) == name:
+            if f"{who}_hand" in record.values and _name(record, who, [name]) == name:
                 return HANDS.get(record.text(f"{who}_hand").lower()[:1])
-        return self._hands.get(name)
+        return self._hands.get(spelling(name)) if self._hands else None
 
     def _read_score(self, record: Record, of_point: dict[str, Any]) -> Score | None:
         if record.values.keys().isdisjoint(SCORE_FIELDS):
             return None
         owners = {"server": "server", "receiver": "receiver"}
         if any(field.startswith("player") for field in record.values.keys() & SCORE_FIELDS):
-            server = record.text("server")
+            server = _name(record, "server", [record.text(player) for player in PAIR])
             first, second = (server in (player[-1], record.text(player)) for player in PAIR)
             if not server or first == second:
                 raise ValueError(f"server: {server!r} must be 1, 2, or a player's name")
@@ -123,14 +124,22 @@ class Translator:
         return _checked(Score, of_point | fields | {"tiebreak": tiebreak, "serve": serve})
 
 
+def _name(record: Record, field: str, known: list[str]) -> str:
+    """A known name typed in another way does not bring a new player on court."""
+    name = record.text(field)
+    if not name or name in known:
+        return name
+    return next((old for old in known if spelling(old) == spelling(name)), name)
+
+
 def _ends_by_position(
     record: Record, feet: list[Place | None], hit: Place | None, before: list[str]
 ) -> list[str]:
     """The near and the far player, from where both stand or from where the hitter struck."""
-    pair = [record.text(player) for player in PAIR]
+    pair = [_name(record, player, before) for player in PAIR]
     if all(pair) and feet[0] and feet[1] and feet[0][0] * feet[1][0] < 0:
         return pair if feet[0][0] < 0 else pair[::-1]
-    if hit and (hitter := record.text("hitter")):
+    if hit and (hitter := _name(record, "hitter", [*before, *pair])):
         others = [name for name in (pair if all(pair) else before) if name and name != hitter]
         other = others[0] if len(others) == 1 else ""
         return [hitter, other] if hit[0] < 0 else [other, hitter]

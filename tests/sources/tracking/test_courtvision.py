@@ -66,9 +66,10 @@ def test_a_match_with_its_record_and_names(tmp_path):
     assert files.describe(path)["times"] == "reconstructed"
 
 
-def test_a_trajectory_alone(tmp_path):
+def test_a_trajectory_alone(tmp_path, caplog):
     path = saved(tmp_path, record=None)
     assert (len(of(Ball, path)), of(Lineup | Score, path)) == (9, [])
+    assert "_pbp.csv near it" in caplog.text
 
 
 def test_a_bad_row_is_reported_with_its_line(tmp_path, caplog):

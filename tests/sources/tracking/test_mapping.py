@@ -167,7 +167,7 @@ def test_the_manuals_examples_load():
 
 def test_a_hitter_named_on_every_sample_keeps_their_end():
     adapter = FeedAdapter(FeedSettings(name="plain"))
-    rows = [("hit", -12, "A"), (None, 6, "A"), ("hit", 12, "B"), (None, -6, "B"), ("hit", -12, "A")]
+    rows = [("hit", -12, "A"), (None, 6, "A"), ("hit", 12, "B"), (None, -6, "B"), ("hit", -12, "a")]
     payloads = [as_json({"mark": mark, "x": x, "y": 0, "hitter": who}) for mark, x, who in rows]
     lineups = [it for row in payloads for it in adapter.decode(row) if not isinstance(it, Ball)]
     assert [(it.near.name, it.far and it.far.name) for it in lineups] == [("A", None), ("A", "B")]

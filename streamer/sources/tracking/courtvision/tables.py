@@ -119,9 +119,12 @@ def read_records(path: Path, level: int = logging.WARNING) -> dict[str, Record]:
     """The records of the match in a trajectory file, by point; none if they are not beside it."""
     match = match_code(path)
     found = _beside(path, "play_by_play", f"{match}_pbp.csv")
+    names = _beside(path, "misc", "player_ids.csv")
+    if not (found and names):
+        lacking = "player_ids.csv" if found else f"{match}_pbp.csv"
+        log.log(level, "%s has no %s near it, so its players have no names", path.name, lacking)
     if found is None or is_blank(found):
         return {}
-    names = _beside(path, "misc", "player_ids.csv")
     players = _players(names, names.stat().st_mtime_ns) if names else {}
     table = open_table(found, ("point_ID", "server_id", "returner_id"))
     records: dict[str, Record] = {}
