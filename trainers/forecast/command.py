@@ -43,7 +43,12 @@ def command(
     before = Model(start) if start else None
     if before and (recipe.side or before.design.side):
         raise StreamerError("only the live preset can be fine-tuned")
-    shots = load(data, load_config(config))
+    shots = load(data, load_config(config)).spelt_alike(before.design.players if before else ())
+    if before and (seen := sum(map(before.knows_match, set(shots.match.tolist())))):
+        typer.echo(
+            f"warning: {start} was trained on {seen} of these matches, which flatters the scores",
+            err=True,
+        )
     card = Fit(recipe, shots, latest(shots), out / "held-out" if refit else out, before).run()
     if refit:
         Fit(recipe, shots, np.zeros(len(shots), bool), out, before, card.scores).run()

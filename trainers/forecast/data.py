@@ -1,9 +1,8 @@
 """Matches as one table of shots, made by the same code that makes them live."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +20,10 @@ from streamer.forecast.rally.processor import Rally
 from streamer.forecast.shots import Floats, Shot
 from streamer.messages.base import Message
 from streamer.messages.tracking import Play, RallyEnd
+from streamer.names import spelling
 from streamer.runtime.offline import drive
 from streamer.sources.tracking.courtvision import dataset
+from streamer.storage.recording.reader import without_later_parts
 
 OWN = "own recordings"
 
@@ -62,21 +63,32 @@ class Shots:
         )
         return names[np.argsort(-replies, kind="stable")[:count]].tolist()
 
+    def spelt_alike(self, known: Iterable[str]) -> "Shots":
+        """With one spelling of each name, as the runtime has: a known one, or else the first."""
+        columns, first = (self.player.tolist(), self.opponent.tolist()), dict[str, str]()
+        names = dict.fromkeys((*known, *columns[0], *columns[1]))
+        usual = {name: first.setdefault(spelling(name), name) for name in names}
+        player, opponent = (np.array([usual[name] for name in column]) for column in columns)
+        return replace(self, player=player, opponent=opponent)
+
     def fingerprint(self) -> str:
         return hashlib.sha256(self.rows.tobytes()).hexdigest()[:16]
 
 
-def points_of(events: Iterable[Message]) -> Iterator[Point]:
+def points_of(events: Iterable[Message]) -> list[Point]:
     """From the Rally processor's outputs."""
-    plays = (event for event in events if isinstance(event, Play | RallyEnd))
-    for key, group in groupby(plays, lambda event: (event.match, event.point)):
-        point = Point(*key)
-        for event in group:
-            if isinstance(event, Play):
-                point.add(event)
-            else:
-                point.end(event)
-        yield point
+    points: list[Point] = []
+    latest: dict[tuple[str, str], Point] = {}
+    for event in events:
+        if isinstance(event, Play):
+            key = event.match, event.point
+            if key not in latest or latest[key].is_served_again(event):
+                latest[key] = Point(*key)
+                points.append(latest[key])
+            latest[key].add(event)
+        elif isinstance(event, RallyEnd) and (point := latest.get((event.match, event.point))):
+            point.end(event)
+    return points
 
 
 def tabulate(points: Iterable[Point], tournament: str, trusted: Collection[str] | None) -> Shots:
@@ -99,9 +111,9 @@ def join(tables: Sequence[Shots]) -> Shots:
     )
 
 
-def read_match(match: dataset.Match) -> tuple[Shots, list[Message]]:
+def read_match(match: dataset.Match, config: Config | None = None) -> tuple[Shots, list[Message]]:
     """A CourtVision match's shots, and the Rally processor's outputs that they came from."""
-    events = list(drive([Rally(Config().rally)], match.messages()))
+    events = list(drive([Rally((config or Config()).rally)], match.messages()))
     trusted = {rally.point for rally in match.rallies() if rally.agrees}
     return tabulate(points_of(events), match.tournament, trusted), events
 
@@ -113,9 +125,9 @@ def load(path: Path, config: Config) -> Shots:
     console = Console(stderr=True)
     if any(next(path.glob(f"{home}*_ball_trajectory.csv"), None) for home in ("", "*/", "*/*/")):
         matches = track(dataset.matches(path), "Reading", console=console)
-        tables = [read_match(match)[0] for match in matches]
+        tables = [read_match(match, config)[0] for match in matches]
     else:
-        found = sorted(path.glob("[!.]*.*")) if path.is_dir() else [path]
+        found = _feeds_in(path, config, console) if path.is_dir() else [path]
         tables = [
             tabulate(points_of(drive([Rally(config.rally)], files.read(file, config))), OWN, None)
             for file in track(found, "Reading", console=console)
@@ -123,3 +135,14 @@ def load(path: Path, config: Config) -> Shots:
     if not any(table.answered.any() for table in tables):
         raise StreamerError(f"{path} holds no rallies to learn from")
     return join(tables)
+
+
+def _feeds_in(folder: Path, config: Config, console: Console) -> list[Path]:
+    found = []
+    for path in sorted(folder.glob("[!.]*.*")):
+        try:
+            if files.find_reader(path, config).kind in ("recording", "tracking"):
+                found.append(path)
+        except StreamerError as error:
+            console.print(f"Left out: {error}", markup=False, highlight=False, soft_wrap=True)
+    return without_later_parts(found)

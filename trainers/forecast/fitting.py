@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
 import msgspec
@@ -105,6 +106,7 @@ class Fit:
             judge=judge,
             careers=self.careers,
             trained=trained,
+            origin=sha256(self.start.path.read_bytes()).hexdigest() if self.start else "",
         ).run(player or "All players")
 
     @torch.no_grad()

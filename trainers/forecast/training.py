@@ -41,6 +41,8 @@ class Training:
     careers: dict[str, Floats] = field(default_factory=dict)
     # Whether the network has learnt enough for its memories to mean something.
     trained: bool = False
+    # A digest of the model that is being fine-tuned.
+    origin: str = ""
 
     def __post_init__(self) -> None:
         self.network: Network = self.batches.network
@@ -139,7 +141,8 @@ class Training:
 
     def _identity(self) -> list:
         recipe = msgspec.structs.asdict(self.recipe)
-        return [CHECKPOINT_VERSION, recipe, self.batches.shots.fingerprint(), len(self.chosen)]
+        data = self.batches.shots.fingerprint(), len(self.chosen)
+        return [CHECKPOINT_VERSION, recipe, *data, self.origin]
 
     def _save(self, epoch: int) -> None:
         states = [part.state_dict() for part in self._parts()]

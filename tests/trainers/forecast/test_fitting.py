@@ -4,18 +4,21 @@ from functools import cache
 import numpy as np
 import pytest
 import torch
+from msgspec.structs import replace
 
+from streamer.config import Config
 from streamer.errors import StreamerError
 from streamer.forecast import shots as col
 from streamer.forecast.features import features
 from streamer.forecast.model import Model
 from streamer.inference import SHIPPED, read_card
+from streamer.messages.tracking import Play, RallyEnd
 from streamer.sources.tracking.courtvision import dataset
-from tests.forecast.matches import changed, events, forecasts
+from tests.forecast.matches import changed, events, forecasts, only
 from trainers.forecast import export, recipes
 from trainers.forecast.batches import Batches
 from trainers.forecast.command import command, latest
-from trainers.forecast.data import OWN, join, points_of, tabulate
+from trainers.forecast.data import OWN, join, load, points_of, tabulate
 from trainers.forecast.fitting import Fit
 from trainers.forecast.gan import Discriminator
 from trainers.forecast.network import Network
@@ -122,6 +125,36 @@ def test_fine_tuning_keeps_what_the_shipped_model_knew(tmp_path):
     assert set(card.settings["players"]) == {*shipped.design.players, "Player A", "Player B"}
     assert "CourtVision" in card.data and "own recordings" in card.data
     assert card.scores["model"]["across_at_bounce_m"] < 0.3
+
+
+def test_fine_tuning_does_not_resume_a_run_from_scratch(tmp_path):
+    recipe = recipes.choose("live", None, ["epochs=1"])
+    fit(tmp_path, recipe)
+    with pytest.raises(StreamerError, match="other data or settings"):
+        fit(tmp_path, recipe, start=Model(SHIPPED / "forecast.onnx"))
+
+
+def test_a_name_is_one_player_however_it_is_spelt():
+    table = shots()[np.arange(len(shots()))]
+    table.player[-40:] = np.char.upper(table.player[-40:])
+    assert set(table.spelt_alike(["A, Player"]).player) == {"A, Player", "Player B"}
+
+
+def test_points_may_share_an_id_and_end_late():
+    plays = only(Play | RallyEnd, events())
+    expected = tabulate(points_of(plays), OWN, None).rows
+    one_id = [replace(event, point="1") for event in plays]
+    ends_last = sorted(plays, key=lambda event: isinstance(event, RallyEnd))
+    for messages in (one_id, ends_last):
+        np.testing.assert_array_equal(tabulate(points_of(messages), OWN, None).rows, expected)
+
+
+def test_a_folders_other_files_are_left_out(tmp_path, capsys):
+    rows = [f"{m.time},{m.stage},{m.x},{m.y},{m.strike}" for m in only(Play, events())]
+    (tmp_path / "match.csv").write_text("\n".join(["time,mark,x,y,strike", *rows]))
+    (tmp_path / "notes.txt").write_text("Windy.")
+    assert load(tmp_path, Config()).answered.sum() > 20
+    assert "notes.txt" in capsys.readouterr().err
 
 
 def test_the_image_gan_adapts_to_each_player_and_runs_in_the_processor(tmp_path):
