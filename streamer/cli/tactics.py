@@ -15,10 +15,14 @@ from streamer.forecast.player import PlayerMemory, recall_limit
 from streamer.forecast.rally.names import Names
 from streamer.inference import SHIPPED
 from streamer.messages.tracking import Player
+from streamer.names import spelling
 from streamer.storage.memories import MemoryStore
 
 MAX_CASES = 40
 _SCORES = ["0-0", "40-0", "0-40", "40-40"]
+# Both go to a right-hander's backhand.
+_CROSS_COURT = "12.5,-2.5,1 0,0.3,1.6 -8.5,2.2"
+_SERVE = "11.4,-0.8,2.8 0,1.9,1.1 -5.4,3.2"
 
 
 def command(
@@ -30,9 +34,9 @@ def command(
         list[str] | None, typer.Option("--score", help="As 30-40, the player first. Repeatable.")
     ] = None,
     shot: Annotated[
-        str,
+        str | None,
         typer.Option(help="The incoming hit, net (optional) and bounce: x,y or x,y,z in metres."),
-    ] = "12.5,-2.5,1 0,0.3,1.6 -8.5,2.2",
+    ] = None,
     strike: Annotated[int, typer.Option(min=1, max=99, help="Its number; the serve is 1.")] = 4,
     similar: Annotated[int, typer.Option(min=0, max=100, help="Similar shots to show.")] = 8,
     memory: Annotated[Path | None, typer.Option(help="The store, if not the config's.")] = None,
@@ -46,7 +50,7 @@ def command(
         raise StreamerError(f"compare at most {MAX_CASES} pairs of opponent and score at once")
     if out.suffix.lower() not in (".svg", ".html"):
         raise StreamerError(f"{out}: the picture is SVG, so name it .svg or .html")
-    incoming = tactics.parse_shot(shot)
+    incoming = tactics.parse_shot(shot or (_SERVE if strike == 1 else _CROSS_COURT))
     own, *others = _recall([player, *opponents], memory, config)
     study = tactics.study(
         own, others or [PlayerMemory("", own.model)], scores, incoming, strike, similar
@@ -69,6 +73,9 @@ def _recall(names: list[str], path: Path | None, config_path: Path | None) -> li
             entries = store.recall(name, "shot", recall_limit(model))
             if not (entries or model.knows_player(name)):
                 problem = f"neither {path} nor the model knows {given!r}"
+                everyone = (*store.players(), *model.design.players)
+                if alike := [other for other in everyone if spelling(given) in spelling(other)]:
+                    problem += f" (is it {alike[0]!r}?)"
                 if n == 0:
                     raise StreamerError(f"{problem}: see `streamer memory list`")
                 typer.echo(f"{problem}, so they are an average opponent", err=True)

@@ -47,10 +47,16 @@ def test_an_unseen_opponent_is_flagged_and_their_name_stays_text(tactics, tmp_pa
     assert "v <b>&" in list(ElementTree.parse(tmp_path / "tactics.svg").getroot().itertext())
 
 
+def test_the_first_strike_is_a_serve(tactics):
+    hit, *_, bounce = json.loads(tactics("Player A", "--strike", "1", "--json").stdout)["incoming"]
+    assert hit[2] > 2 and -6.4 < bounce[0] < 0
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
         (["Nobody"], "knows 'Nobody'"),
+        (["Djokovic"], "is it 'N.DJOKOVIC'?"),
         (["Player A", "--score", "20-0"], "no score"),
         (["Player A", "--score", "AD-0"], "no score"),
         (["Player A", "--shot", "12,1"], "no shot"),
