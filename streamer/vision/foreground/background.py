@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from streamer.vision.foreground import bits, blobs, cells, learning, light
+from streamer.vision.foreground import bits, blobs, cells, learning, light, vectors
 from streamer.vision.foreground.picture import Picture
 from streamer.vision.foreground.shake import Shake
 from streamer.vision.settings import VisionSettings
@@ -23,7 +23,7 @@ MEMORY = 2.0
 PATIENCE, PATIENCE_ON_COURT = 60.0, 2.0
 # Shake and light are measured once in this many frames while the picture is as calm as usual, and
 # in every one of this many after either has changed.
-CHECK_PERIOD, RESTLESS_FRAMES = 4, 25
+CHECK_PERIOD, RESTLESS_FRAMES = 8, 25
 
 
 class Background:
@@ -44,9 +44,9 @@ class Background:
         self._scratch = cells.scratch(bands, segments)
 
         # The latest sample of each cell, with the camera's shake taken out.
-        self.now = np.empty((3, self.rows, cells.SEGMENT * segments), np.uint8)
+        self.now = vectors.aligned(3, self.rows, vectors.SEGMENT * segments)
         cells.sample_all((picture, self.step, 0, 0), self.now)
-        self.model = np.zeros((6, *self.now.shape[1:]), np.uint8)
+        self.model = vectors.aligned(6, *self.now.shape[1:])
         self.model[:3] = self.now
         # Until it is measured, noise is expected at edges.
         edges = [cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, None) for plane in self.now]
@@ -82,7 +82,7 @@ class Background:
             return
         framing, rule = self._framing(picture), (self._threshold, self._adaptive)
         masks = self._visible(), self.foreground, self._verdicts
-        cells.classify(self._cells, framing, *rule, *masks, self._scratch)
+        cells.classify(self._cells, framing, rule, *masks, self._scratch)
         changed, solid, strong = self._verdicts
         mask = bits.tidy(changed, solid) if self._adaptive else bits.opened(solid, 1, 1)
         found = blobs.extract(mask, strong, self._cells, self.columns, self._adaptive)

@@ -7,6 +7,8 @@ from streamer.vision.kernel import allocating_kernel, kernel
 u64 = np.uint64
 FULL = u64(2**64 - 1)
 GROW, SHRINK = u64(0), FULL
+# Rows that are worked on, or skipped, together.
+BLOCK = 12
 
 
 def pack(mask: np.ndarray) -> np.ndarray:
@@ -61,8 +63,8 @@ def tidy(changed: np.ndarray, solid: np.ndarray) -> np.ndarray:
 
 @kernel
 def _add(bits: np.ndarray, some: np.ndarray, within: np.ndarray, spans: np.ndarray) -> None:
-    for segment in range(len(bits)):
-        top, bottom = spans[segment]
+    for span in range(len(spans)):
+        segment, top, bottom = spans[span]
         own, more, limit = bits[segment, top:], some[segment, top:], within[segment, top:]
         for row in range(bottom - top):
             own[row] |= more[row] & limit[row]
@@ -70,28 +72,32 @@ def _add(bits: np.ndarray, some: np.ndarray, within: np.ndarray, spans: np.ndarr
 
 @allocating_kernel
 def _spans(bits: np.ndarray, across: int, down: int) -> np.ndarray:
-    """For each segment, the first and last rows that a dilation can reach. Work stays in them."""
+    """The stretches that a dilation can reach, as segment, top and bottom. Work stays in them."""
     segments, rows = bits.shape
-    spans = np.empty((segments, 2), np.int64)
+    blocks, margin = -(-rows // BLOCK), -(-down // BLOCK)
+    reached = np.zeros((segments, blocks + 1), np.bool_)
     for segment in range(segments):
-        spans[segment, 0], spans[segment, 1] = rows, 0
+        for block in range(blocks):
+            # Every block is whole, so that this is vector code. The last overlaps the one before.
+            words, used = bits[segment, max(min(block * BLOCK, rows - BLOCK), 0) :], u64(0)
+            for row in range(BLOCK):
+                used |= words[row] if rows >= BLOCK else FULL
+            if used:
+                first = segment - (used & ~(FULL << u64(across)) != 0)
+                last = segment + (used & ~(FULL >> u64(across)) != 0)
+                for other in range(max(first, 0), min(last + 1, segments)):
+                    for near in range(max(block - margin, 0), min(block + margin + 1, blocks)):
+                        reached[other, near] = True
+    spans, count = np.empty((reached.size, 3), np.int64), 0
     for segment in range(segments):
-        words, used = bits[segment], u64(0)
-        for row in range(rows):
-            used |= words[row]
-        if not used:
-            continue
-        top, bottom = 0, rows
-        while not words[top]:
-            top += 1
-        while not words[bottom - 1]:
-            bottom -= 1
-        first = segment - (used & ~(FULL << u64(across)) != 0)
-        last = segment + (used & ~(FULL >> u64(across)) != 0)
-        for other in range(max(first, 0), min(last + 1, segments)):
-            spans[other, 0] = min(spans[other, 0], max(top - down, 0))
-            spans[other, 1] = max(spans[other, 1], min(bottom + down, rows))
-    return spans
+        top = 0
+        for block in range(blocks + 1):
+            if not reached[segment, block]:
+                if top < block:
+                    spans[count] = segment, top * BLOCK, min(block * BLOCK, rows)
+                    count += 1
+                top = block + 1
+    return spans[:count]
 
 
 @allocating_kernel
@@ -100,10 +106,9 @@ def _sweep(
 ) -> np.ndarray:
     """Dilation. Erosion is the same, on the mask with every bit flipped."""
     wide = np.empty(bits.shape[1] + 2 * reach[1], u64)
-    for segment in range(len(bits)):
-        top, bottom = spans[segment, 0], spans[segment, 1]
-        if top < bottom:
-            _sweep_segment(bits, segment, top, bottom, reach, flip, wide, out)
+    for span in range(len(spans)):
+        segment, top, bottom = spans[span, 0], spans[span, 1], spans[span, 2]
+        _sweep_segment(bits, segment, top, bottom, reach, flip, wide, out)
     return out
 
 

@@ -8,25 +8,30 @@ verdicts pack into one word: bit planes are indexed [segment, row]. Each frame, 
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from streamer.vision.foreground.picture import Picture
+from streamer.vision.foreground.vectors import SEGMENT, differing, pack, prefetch, thin
 from streamer.vision.kernel import Scalar, inline_kernel, kernel
 
-SEGMENT = 64
 # The model's planes, all bytes, since memory is what costs. Noise is in quarters of a level, and
 # AGE in quarters of the seconds that a cell has been foreground.
 Y, U, V, Y_NOISE, CHROMA_NOISE, AGE = range(6)
 QUARTERS = 4
 # The verdicts' planes: different at all, too different for a shadow, and beyond doubt.
 CHANGED, SOLID, STRONG = range(3)
+# Cells are judged in whole vectors of this many.
+STRIDE = 16
 
 f32, u8, u64 = np.float32, np.uint8, np.uint64
 
 
 # A picture, the pixels from cell to cell, and the camera's shift across and down.
 Framing = tuple[Picture, int, int, int]
-# A segment's verdicts as bytes and as words, the tiles that were ever queued, and those waiting.
-Scratch = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+# The least change that counts, and whether noise, light and shadows are allowed for.
+Rule = tuple[float, bool]
+# A segment's verdicts as bytes, the tiles that were ever queued, and those waiting.
+Scratch = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 class Cells(NamedTuple):
@@ -43,7 +48,7 @@ class Cells(NamedTuple):
 
 def scratch(bands: int, segments: int) -> Scratch:
     flags, queued = np.zeros(SEGMENT, np.uint8), np.zeros((bands, segments), bool)
-    return flags, flags.view(u64), queued, np.zeros(queued.size + 1, np.int64)
+    return flags, queued, np.zeros(queued.size + 1, np.int64)
 
 
 @inline_kernel
@@ -58,21 +63,19 @@ def sample(framing: Framing, now: np.ndarray, row: int, segment: int) -> None:
     blue = picture.u[(top >> halve) * picture.u_row :]
     red = picture.v[(top >> halve) * picture.v_row :]
     inside = left >= 0 and left + SEGMENT * step <= picture.width
-    # Strides that are constants let the usual cases compile to vector code.
+    # The usual cases are vector code, which needs constant strides.
     if inside and step == 2 and picture.chroma_step == 1:
-        luma, blue, red = luma[left:], blue[left >> 1 :], red[left >> 1 :]
-        for i in range(SEGMENT):
-            y[i] = luma[2 * i]
-        for i in range(SEGMENT):
-            u[i], v[i] = blue[i], red[i]
+        thin(luma[left:], 2, y)
+        thin(blue[left >> 1 :], 1, u)
+        thin(red[left >> 1 :], 1, v)
     elif inside and step == 2 and picture.chroma_step == 2:
         luma, blue, red = luma[left:], blue[left & -2 :], red[left & -2 :]
         for i in range(SEGMENT):
             y[i], u[i], v[i] = luma[2 * i], blue[2 * i], red[2 * i]
     elif inside and step == 4 and picture.chroma_step == 1:
-        luma, blue, red = luma[left:], blue[left >> 1 :], red[left >> 1 :]
-        for i in range(SEGMENT):
-            y[i], u[i], v[i] = luma[4 * i], blue[2 * i], red[2 * i]
+        thin(luma[left:], 4, y)
+        thin(blue[left >> 1 :], 2, u)
+        thin(red[left >> 1 :], 2, v)
     else:
         for i in range(SEGMENT):
             x = min(max(left + i * step, 0), picture.width - 1)
@@ -84,6 +87,23 @@ def sample(framing: Framing, now: np.ndarray, row: int, segment: int) -> None:
                 u[i], v[i] = (u[i] - green + 256) >> 1, (v[i] - green + 256) >> 1
 
 
+@inline_kernel
+def _fetch(cells: Cells, framing: Framing, row: int, segment: int) -> None:
+    """Ask for a segment's memory ahead of need. The processor cannot guess at scattered rows."""
+    picture, step, dx, dy = framing
+    first, top = segment * SEGMENT, row * step + dy
+    left = first * step + dx
+    for line in range(step):
+        prefetch(picture.y, top * picture.y_row + left + line * SEGMENT)
+    prefetch(picture.u, (top >> 1) * picture.u_row + (left >> 1) * picture.chroma_step)
+    prefetch(picture.v, (top >> 1) * picture.v_row + (left >> 1) * picture.chroma_step)
+    _, rows, columns = cells.now.shape
+    for plane in range(AGE):
+        prefetch(cells.model, (plane * rows + row) * columns + first)
+    for plane in range(3):
+        prefetch(cells.now, (plane * rows + row) * columns + first)
+
+
 @kernel
 def sample_all(framing: Framing, now: np.ndarray) -> None:
     for row in range(now.shape[1]):
@@ -92,38 +112,28 @@ def sample_all(framing: Framing, now: np.ndarray) -> None:
 
 
 @inline_kernel
-def _pack(flags: np.ndarray, plane: int) -> Scalar:
-    """One bit of each of 64 bytes, which come as eight words."""
+def _stirred(cells: Cells, threshold: float, row: int, segment: int) -> Scalar:
+    """The cells that are not plainly as they were. In bytes, this is far quicker than judging."""
+    now, model, first = cells.now, cells.model, segment * SEGMENT
     word = u64(0)
-    for i in range(8):
-        lowest_bits = (flags[i] >> u64(plane)) & u64(0x0101010101010101)
-        word |= (lowest_bits * u64(0x0102040810204080)) >> u64(56) << u64(8 * i)
+    for plane, noise, share in ((Y, Y_NOISE, 1.0), (U, CHROMA_NOISE, 0.4), (V, CHROMA_NOISE, 0.4)):
+        seen, means = now[plane, row, first:], model[plane, row, first:]
+        word |= differing(seen, means, model[noise, row, first:], u8(share * threshold))
     return word
 
 
 @inline_kernel
-def _is_calm(cells: Cells, threshold: float, row: int, segment: int) -> bool:
-    """Whether a segment is plainly as it was. In bytes, this is far quicker than judging it."""
-    now, model, first = cells.now, cells.model, segment * SEGMENT
-    calm = True
-    for plane, noise, share in ((Y, Y_NOISE, 1.0), (U, CHROMA_NOISE, 0.4), (V, CHROMA_NOISE, 0.4)):
-        seen, means = now[plane, row, first:], model[plane, row, first:]
-        noises, most = model[noise, row, first:], u8(0)
-        for i in range(SEGMENT):
-            miss = u8(max(seen[i], means[i]) - min(seen[i], means[i]))
-            slack = u8(noises[i] >> 2)
-            most = max(most, u8(max(miss, slack) - slack))
-        calm &= bool(most <= share * threshold)
-    return calm
-
-
-@inline_kernel
 def _judge(
-    cells: Cells, threshold: float, adaptive: bool, row: int, segment: int, flags: np.ndarray
+    cells: Cells, rule: Rule, row: int, segment: int, stirred: Scalar, flags: np.ndarray
 ) -> None:
-    """Write each cell's verdicts as the bits of a byte."""
-    now, model, light = cells.now, cells.model, cells.light
-    first = segment * SEGMENT
+    """Write the verdicts as the bits of a byte, from the first stirred cell to the last."""
+    (threshold, adaptive), now, model, light = rule, cells.now, cells.model, cells.light
+    start, end = np.int64(trailing_zeros(stirred)), SEGMENT - np.int64(leading_zeros(stirred))
+    count = (end - start + STRIDE - 1) // STRIDE * STRIDE if adaptive else SEGMENT
+    start = min(start, SEGMENT - count)
+    for i in range(SEGMENT):
+        flags[i] = 0
+    first, flags = segment * SEGMENT + start, flags[start:]
     y, u, v = now[Y, row, first:], now[U, row, first:], now[V, row, first:]
     mean_y, mean_u, mean_v = model[Y, row, first:], model[U, row, first:], model[V, row, first:]
     above, below = (
@@ -134,12 +144,12 @@ def _judge(
     gain, lift, chroma_gain, tint_u, tint_v = light[0, row // SEGMENT, segment]
     least = f32(threshold)
     if not adaptive:
-        for i in range(SEGMENT):
+        for i in range(count):
             flags[i] = 7 * (abs(f32(y[i]) - f32(mean_y[i])) > least)
         return
     # Under a cloud, every contrast shrinks.
     least *= min(max(chroma_gain, f32(0.6)), f32(1))
-    for i in range(SEGMENT):
+    for i in range(count):
         seen, unlit = f32(y[i]), f32(mean_y[i])
         lit = min(gain * unlit + lift, f32(255))
         lit_u = chroma_gain * (f32(mean_u[i]) - f32(128))
@@ -178,9 +188,9 @@ def survey(cells: Cells, framing: Framing, threshold: float) -> float:
     for band in range(bands):
         row = min(band * cells.scan + cells.phase, last)
         for segment in range(segments):
+            _fetch(cells, framing, row + cells.scan, segment)
             sample(framing, cells.now, row, segment)
-        for segment in range(segments):
-            cells.calm[band, segment] = calm = _is_calm(cells, threshold, row, segment)
+            cells.calm[band, segment] = calm = not _stirred(cells, threshold, row, segment)
             count += calm
     return count / cells.calm.size
 
@@ -189,8 +199,7 @@ def survey(cells: Cells, framing: Framing, threshold: float) -> float:
 def classify(
     cells: Cells,
     framing: Framing,
-    threshold: float,
-    adaptive: bool,
+    rule: Rule,
     watched: np.ndarray,
     previous: np.ndarray,
     verdicts: np.ndarray,
@@ -200,7 +209,7 @@ def classify(
 
     This follows `survey`, and clears its own last verdicts. Only `watched` cells get one.
     """
-    flags, flag_words, queued, stack = scratch
+    threshold, (flags, queued, stack) = rule[0], scratch
     (segments, rows), bands, count = watched.shape, len(queued), 0
     for band in range(bands):
         row = min(band * cells.scan + cells.phase, rows - 1)
@@ -211,9 +220,11 @@ def classify(
                     for plane in range(3):
                         verdicts[plane, segment, old] = 0
             if watched[segment, row] and not pairs and not cells.calm[band, segment]:
-                _judge(cells, threshold, adaptive, row, segment, flags)
-                solid = _pack(flag_words, SOLID) & watched[segment, row]
-                pairs = solid & (solid >> u64(1))
+                stirred = _stirred(cells, threshold, row, segment) & watched[segment, row]
+                if stirred:
+                    _judge(cells, rule, row, segment, stirred, flags)
+                    solid = pack(flags, SOLID) & watched[segment, row]
+                    pairs = solid & (solid >> u64(1))
             queued[band, segment] = pairs != 0
             stack[count] = band * segments + segment
             count += pairs != 0
@@ -223,13 +234,15 @@ def classify(
         top, bottom = band * cells.scan, min((band + 1) * cells.scan, rows)
         anywhere = above = below = u64(0)
         for row in range(top, bottom):
-            sample(framing, cells.now, row, segment)
+            _fetch(cells, framing, row, segment)
         for row in range(top, bottom):
-            if _is_calm(cells, threshold, row, segment):
+            sample(framing, cells.now, row, segment)
+            stirred = _stirred(cells, threshold, row, segment) & watched[segment, row]
+            if not stirred:
                 continue
-            _judge(cells, threshold, adaptive, row, segment, flags)
+            _judge(cells, rule, row, segment, stirred, flags)
             for plane in range(3):
-                verdicts[plane, segment, row] = _pack(flag_words, plane) & watched[segment, row]
+                verdicts[plane, segment, row] = pack(flags, plane) & watched[segment, row]
             solid = verdicts[SOLID, segment, row]
             pairs = solid & (solid >> u64(1))
             anywhere |= pairs

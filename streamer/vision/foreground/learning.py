@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.vision.foreground.bits import FULL
-from streamer.vision.foreground.cells import AGE, QUARTERS, SEGMENT, Y_NOISE, Cells, V, Y
+from streamer.vision.foreground.cells import AGE, QUARTERS, Y_NOISE, Cells, V, Y
+from streamer.vision.foreground.vectors import SEGMENT
 from streamer.vision.kernel import Scalar, allocating_kernel, inline_kernel
 
 REST = 3

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from streamer.vision.foreground.cells import SEGMENT, Cells, U, V, Y
+from streamer.vision.foreground.cells import Cells, U, V, Y
+from streamer.vision.foreground.vectors import SEGMENT
 from streamer.vision.kernel import allocating_kernel
 
 SPACING = 16

@@ -15,7 +15,7 @@ from streamer.messages.tracking import Lineup, Player
 from streamer.messages.vision import Person, Silhouette, View
 from streamer.vision.strokes.network import Network
 from streamer.vision.strokes.settings import PostureSettings
-from streamer.vision.strokes.shapes import Model, normalise
+from streamer.vision.strokes.shapes import RATE, Model, normalise
 from streamer.vision.strokes.watcher import Handedness, Spotted, Watcher
 
 # Seconds: out of view for longer, a player is followed afresh.
@@ -74,7 +74,9 @@ class PostureSpotter(Processor):
             return
         hand, key = self._hand(person), (source, person.side)
         if key not in self._watchers:
-            self._watchers[key] = Watcher(self._model, hand, self._threshold, time)
+            # The two ends take turns, so that one frame seldom pays for both.
+            start = time - (person.side == "far") * 0.5 / RATE
+            self._watchers[key] = Watcher(self._model, hand, self._threshold, start)
         watcher = self._watchers[key]
         watcher.hand = hand
         # A silhouette from the front is the mirror image of the one from behind.

@@ -36,35 +36,39 @@ def normalise(mask: np.ndarray) -> np.ndarray:
     """
     height, width = mask.shape
     skip = max(1, max(height, width) // ROWS_READ)
+    read = np.empty((-(-height // skip), -(-width // skip)), np.uint8)
     count = sum_x = sum_y = sum_squares = 0
-    for y in range(0, height, skip):
-        for x in range(0, width, skip):
-            on = mask[y, x] != 0
-            count += on
-            sum_x += on * x
-            sum_y += on * y
-            sum_squares += on * (x * x + y * y)
+    for y in range(len(read)):
+        source, line = mask[y * skip], read[y]
+        for x in range(len(line)):
+            line[x] = source[np.uint64(x * skip)] != 0
+        cells = moment = squares = 0
+        for x in range(len(line)):
+            cells += line[x]
+            moment += line[x] * x
+            squares += line[x] * x * x
+        count, sum_x, sum_y = count + cells, sum_x + moment, sum_y + cells * y
+        sum_squares += squares + cells * y * y
     shape = np.zeros((GRID, GRID), np.float32)
     if count < 8:
         return shape
     centre_x, centre_y = sum_x / count, sum_y / count
     scale = GRID / (2 * REACH * np.sqrt(sum_squares / count - centre_x**2 - centre_y**2))
-    # Each pixel is shared among four cells, so that no grid pattern shows at any size.
-    columns = np.zeros(GRID, np.float32)
-    for y in range(0, height, skip):
+    # Each pixel is shared between two rows and then two columns, so that no grid pattern shows.
+    rows = np.zeros((GRID, read.shape[1]), np.float32)
+    for y in range(len(read)):
         v = (y - centre_y) * scale + (GRID - 1) / 2
-        if not 0 <= v < GRID - 1:
-            continue
-        for x in range(0, width, skip):
-            if mask[y, x]:
-                u = (x - centre_x) * scale + (GRID - 1) / 2
-                if 0 <= u < GRID - 1:
-                    columns[int(u)] += 1 - (u - int(u))
-                    columns[int(u) + 1] += u - int(u)
-        row, below = int(v), v - int(v)
-        for column in range(GRID):
-            covered = columns[column] * (skip * scale) ** 2
-            shape[row, column] += covered * (1 - below)
-            shape[row + 1, column] += covered * below
-            columns[column] = 0
+        if 0 <= v < GRID - 1:
+            line, upper, lower = read[y], rows[int(v)], rows[int(v) + 1]
+            above, below = np.float32(1 - v % 1), np.float32(v % 1)
+            for x in range(len(line)):
+                upper[x] += np.float32(line[x]) * above
+                lower[x] += np.float32(line[x]) * below
+    for x in range(read.shape[1]):
+        u = (x - centre_x) * scale + (GRID - 1) / 2
+        if 0 <= u < GRID - 1:
+            column, left, right = np.uint64(u), (1 - u % 1) * scale**2, u % 1 * scale**2
+            for row in range(GRID):
+                shape[row, column] += rows[row, x] * left
+                shape[row, column + np.uint64(1)] += rows[row, x] * right
     return shape

@@ -63,6 +63,7 @@ class Spotted(NamedTuple):
 
 class Watcher:
     def __init__(self, model: Model, hand: Handedness, threshold: float, time: float) -> None:
+        """Steps are counted from `time`, at most half a step before its first frame."""
         self.hand = hand
         self.last_time = time
         self._model, self._threshold = model, threshold

@@ -68,13 +68,11 @@ def gather(
 
     `players` are the last boxes of people who are known to be two, however close they come.
     """
-    blobs = background.blobs
-    order = np.argsort(-blobs[:, AREA], kind="stable")
     known = np.array(players, np.int64).reshape(-1, 4)
     boxes, measures, owners = _gather(
         background.runs,
-        blobs,
-        order[background.real[order]],
+        background.blobs,
+        background.real,
         known,
         ground.optics,
         ground.limits,
@@ -105,17 +103,23 @@ def _scale(optics: Optics, column: float, row: float) -> float:
 
 
 @allocating_kernel
+def _largest_first(blobs: np.ndarray, real: np.ndarray) -> np.ndarray:
+    numbers = np.flatnonzero(real)
+    return numbers[np.argsort(-blobs[numbers, AREA], kind="mergesort")]
+
+
+@allocating_kernel
 def _gather(
     runs: np.ndarray,
     blobs: np.ndarray,
-    order: np.ndarray,
+    real: np.ndarray,
     known: np.ndarray,
     optics: Optics,
     limits: tuple[float, float],
     rows: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     boxes, measures = np.empty((MAX_FIGURES, 4), np.int64), np.empty((MAX_FIGURES, 10))
-    owners = np.full(len(blobs), -1)
+    owners, order = np.full(len(blobs), -1), _largest_first(blobs, real)
     count = 0
     for seed in order[: 4 * MAX_FIGURES]:
         if owners[seed] >= 0 or count == MAX_FIGURES:

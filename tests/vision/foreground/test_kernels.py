@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import njit
 
-from streamer.vision.foreground import bits, blobs
+from streamer.vision.foreground import bits, blobs, vectors
 from streamer.vision.tracking.shape import hu_moments
 
 reaches = st.integers(0, 7)
@@ -84,3 +85,17 @@ def test_a_box_may_reach_outside(left, top, right, bottom):
     bits.fill(packed, left, top, right, bottom)
     inside = (left <= columns) & (columns < right) & (top <= rows) & (rows < bottom)
     np.testing.assert_array_equal(bits.unpack(packed) > 0, inside)
+
+
+@njit
+def vector_steps(one, other, noise, limit, bit):
+    return vectors.differing(one, other, noise, limit), vectors.pack(one, bit)
+
+
+@given(st.binary(min_size=192, max_size=192), st.integers(0, 255), st.integers(0, 7))
+def test_vector_steps_are_their_plain_forms(content, limit, bit):
+    one, other, noise = np.frombuffer(content, np.uint8).reshape(3, 64)
+    plain = np.array(
+        [cv2.absdiff(one, other).ravel() > limit + noise.astype(int) // 4, one >> bit & 1]
+    )
+    assert list(vector_steps(one, other, noise, limit, bit)) == bits.pack(plain)[0].tolist()
