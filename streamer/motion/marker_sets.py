@@ -31,6 +31,13 @@ _HINTS = {
     "knee": "kne|cond|^[lm]k$",
     "ankle": "ank|mal|^[lm]a$",
 }
+_SIDE_SPELLINGS = (
+    "(?i)left|right",
+    "(?i)(?<![a-z])[lr](?![a-z])",
+    "(?<=[a-z])[LR]$",
+    "(?i)^[lr]",
+    "(?i)[lr]$",
+)
 
 
 class MarkerSet(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -136,23 +143,28 @@ def _draft(names: Sequence[str], closest: Rig) -> str:
     ]
     for node in (*REQUIRED, *OPTIONAL):
         known = list(compress(names, closest.weights[NODES.index(node)]))
-        guesses = known or [name for name in names if _sounds_like(label_key(name), node)]
+        guesses = known or [name for name in names if _sounds_like(name, node)]
         labels = list(dict.fromkeys(name.rpartition(":")[2] for name in guesses))
         note = "  # optional" if node in OPTIONAL else ""
         lines.append(f"{node} = {json.dumps(labels, ensure_ascii=False)}{note}")
     return "\n".join(lines) + "\n"
 
 
-def _sounds_like(key: str, node: str) -> bool:
+def _sounds_like(label: str, node: str) -> bool:
     side, _, joint = node.rpartition("_")
     if side == "racket":
+        key = label_key(label)
         return bool(re.search("rac(k|qu)et", key)) and (joint == "handle") == bool(
             re.search("handle|grip|butt", key)
         )
-    if side:
-        # The side is a word anywhere, or else a first or last letter.
-        words = "left" in key or "right" in key
-        key, found = re.subn(side if words else f"^{side[0]}|{side[0]}$", "", key, count=1)
-        if not found:
-            return False
-    return bool(re.search(_HINTS[joint], key))
+    initial, rest = _split_side(label) if side else ("", label_key(label))
+    return initial == side[:1] and bool(re.search(_HINTS[joint], rest))
+
+
+def _split_side(label: str) -> tuple[str, str]:
+    """A label's side as l or r, and the key of the rest. The surer spellings come first."""
+    label = label.rpartition(":")[2]
+    for pattern in _SIDE_SPELLINGS:
+        if found := re.search(pattern, label):
+            return found[0][0].lower(), label_key(label[: found.start()] + label[found.end() :])
+    return "", label_key(label)

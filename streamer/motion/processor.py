@@ -72,8 +72,9 @@ class Motion(Processor):
         return ()
 
     def finish(self) -> Iterator[Message]:
-        for key in list(self.subjects):
-            yield from self._flush(self.subjects.pop(key))
+        for subject in self.subjects.values():
+            yield from self._flush(subject)
+        self.subjects.clear()
         self.refused.clear()
 
     def warm_up(self) -> None:
@@ -154,7 +155,8 @@ class Motion(Processor):
             yield self._swing(subject, found, now)
 
     def _identify(self, subject: Subject, sample: int) -> Identity:
-        return self.roster.identify(subject.name, subject.nodes_at(sample)[SPINE])
+        alone = not any(map(subject.is_beside, self.subjects.values()))
+        return self.roster.identify(subject.name, subject.nodes_at(sample)[SPINE], alone)
 
     def _strokes(self, subject: Subject, now: float) -> Iterator[Message]:
         for sample, hand in subject.peaks.take(subject.count):

@@ -37,13 +37,16 @@ class Roster:
         self.settings = settings
         self.lineup = Lineup(time=0)
 
-    def identify(self, subject: str, place: np.ndarray) -> Identity:
+    def identify(self, subject: str, place: np.ndarray, alone: bool = True) -> Identity:
         """The subject's own settings come first, then the lineup, then the general settings."""
         settings = self.settings
+        # One name for two people would mix their strokes and their memories.
+        meant = alone or _spelling(subject) == _spelling(settings.player or "")
+        general = settings.player if meant else None
         own = settings.subjects.get(subject) or _UNKNOWN
         players = {side: player for side in SIDES if (player := getattr(self.lineup, side))}
         ends = {_spelling(player.name): side for side, player in players.items()}
-        listed_end = ends.get(_spelling(own.player or settings.player or subject))
+        listed_end = ends.get(_spelling(own.player or general or subject))
 
         side = own.side
         if side is None and settings.lab and math.isfinite(x := on_court(place, settings.lab)[0]):
@@ -53,6 +56,6 @@ class Roster:
         end = listed_end or (None if own.player or self.lineup.doubles else side)
         listed = players.get(end) if end else None
 
-        name = own.player or (listed.name if listed else settings.player)
+        name = own.player or (listed.name if listed else general)
         hand = own.hand or (listed.hand if listed else None) or settings.hand
         return Identity(name or subject or side or "subject", bool(name), side, hand)

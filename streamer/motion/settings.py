@@ -29,6 +29,7 @@ class SubjectSettings(Settings, kw_only=True, frozen=True):
 
 class MotionSettings(Settings, kw_only=True, frozen=True):
     # The name and playing hand of any subject that `subjects` and the lineup do not cover.
+    # While several are in view, the name goes only to a subject of that name.
     player: Name | None = None
     hand: Hand | None = None
     subjects: dict[str, SubjectSettings] = {}

@@ -9,7 +9,7 @@ from streamer.court import Hand
 from streamer.errors import StreamerError
 from streamer.messages.motion import Markers
 from streamer.motion.assembly import LOOK_AHEAD, RATE, advance, new_assembly, next_peak
-from streamer.motion.graph import HEAD, LEFT_ANKLE, NODES
+from streamer.motion.graph import HEAD, LEFT_ANKLE, NODES, SPINE
 from streamer.motion.marker_sets import Rig
 from streamer.motion.strokes import Found, Spotter
 
@@ -66,6 +66,15 @@ class Subject:
 
     def is_at(self, time: float) -> bool:
         return abs(time - self.origin - self.elapsed) < LEAP
+
+    def is_beside(self, other: "Subject") -> bool:
+        """Whether the same rig has this other person in view."""
+        return (
+            other is not self
+            and other.source == self.source
+            and other.is_at(self.origin + self.elapsed)
+            and math.isfinite(other.nodes_at(other.count - 1)[SPINE, 0])
+        )
 
     def take(self, message: Markers) -> bool:
         """False if the frame belongs to a new stream. A repeated or overtaken one is dropped."""

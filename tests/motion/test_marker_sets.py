@@ -1,3 +1,5 @@
+import tomllib
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -88,3 +90,9 @@ def test_a_bad_set_names_its_fault(tmp_path, text, cause):
 )
 def test_real_files(data, file, name):
     assert describe(files.load(data / file).names, DEFAULTS)["marker_set"] == name
+
+
+def test_a_draft_keeps_the_sides_apart():
+    left, right = ["L.Knee.Medial", "lateral_knee_l", "LKNEOUTER"], ["R.Knee.Medial", "LatKneeR"]
+    nodes = tomllib.loads(describe(left + right, MotionSettings())["draft"])["nodes"]
+    assert (nodes["left_knee"], nodes["right_knee"]) == (left, right)

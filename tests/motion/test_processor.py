@@ -73,6 +73,17 @@ def test_two_real_subjects_and_a_real_walk(data):
     assert not outputs_of(Stroke, worker(), files.read(folder / "ezc3d-testFiles/Qualisys.c3d"))
 
 
+@pytest.mark.parametrize(("player", "other"), [("Ann", "B"), ("b", "b")])
+def test_two_people_in_view_never_share_a_name(rally, player, other):
+    def names(company):
+        pairs = zip(messages(rally, subject="A"), messages(company, subject="B"), strict=True)
+        played = [message for pair in pairs for message in pair]
+        return {stroke.player for stroke in outputs_of(Stroke, worker(player=player), played)}
+
+    assert names(rally) == {"A", other}
+    assert names(replace(rally, points=rally.points * np.nan)) == {player}
+
+
 def test_walking_waiting_and_bouncing_give_no_stroke():
     motion, random = worker(), np.random.default_rng(99)
     for _ in range(30):

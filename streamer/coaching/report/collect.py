@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,7 +34,7 @@ class Player:
 
 
 def collect(
-    files: dict[Path, Iterable[Message]], config: Config, model: SkillModel
+    files: Mapping[Path, Iterable[Message]], config: Config, model: SkillModel
 ) -> dict[str, Player]:
     players: dict[str, Player] = defaultdict(Player)
     for (path, messages), source in zip(files.items(), _short_names(list(files)), strict=True):
