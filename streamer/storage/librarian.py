@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from streamer.contracts import Processor
 from streamer.messages.base import Message
 from streamer.messages.memory import Entry, Kind, Memories, Recall, Remember
@@ -25,7 +27,7 @@ class Librarian(Processor):
         self._unwritten: list[Entry] = []
         self._revision = store.revision() if store else 0
         # What each watched log held when last answered, with all that was remembered since.
-        self._told: dict[tuple[str, Kind], tuple[Recall, dict[tuple[str, str, int], object]]] = {}
+        self._told: dict[tuple[str, Kind], tuple[Recall, set[int], set[str]]] = {}
 
     def handle(self, message: Message) -> Iterable[Message]:
         if isinstance(message, Recall):
@@ -34,7 +36,8 @@ class Librarian(Processor):
             entry = message.entry
             self._unwritten.append(entry)
             if told := self._told.get((entry.player, entry.kind)):
-                told[1][_key(entry)] = entry.data
+                told[1].add(_digest(entry))
+                told[2].add(entry.match)
             if len(self._unwritten) % BATCH == 0:
                 self.write()
         return ()
@@ -55,11 +58,11 @@ class Librarian(Processor):
         """The watched logs that someone else has changed: another court, or `streamer memory`."""
         if not self._store or (revision := self._store.revision()) == self._revision:
             return
-        for recall, told in list(self._told.values()):
+        for recall, digests, told_matches in list(self._told.values()):
             answer = self._answer(recall)
             matches = self._store.matches(recall.player)
-            answer.withdrawn = sorted({match for match, _, _ in told} - matches.keys())
-            if answer.withdrawn or any(told.get(_key(e)) != e.data for e in answer.entries):
+            answer.withdrawn = sorted(told_matches - matches.keys())
+            if answer.withdrawn or not digests.issuperset(map(_digest, answer.entries)):
                 yield answer
         self._revision = revision
 
@@ -68,11 +71,13 @@ class Librarian(Processor):
         player, kind = log = recall.player, recall.kind
         entries = self._store.recall(player, kind, recall.limit) if self._store else []
         self._told.pop(log, None)
-        self._told[log] = recall, {_key(entry): entry.data for entry in entries}
+        self._told[log] = recall, set(map(_digest, entries)), {entry.match for entry in entries}
         if len(self._told) > WATCHED_LOGS:
             del self._told[next(iter(self._told))]
         return Memories(time=recall.time, player=player, kind=kind, entries=entries)
 
 
-def _key(entry: Entry) -> tuple[str, str, int]:
-    return entry.match, entry.point, entry.strike
+def _digest(entry: Entry) -> int:
+    """A hundredth of the entry's size, so that a long match costs no memory here."""
+    data = msgspec.json.encode(entry.data, order="sorted")
+    return hash((entry.match, entry.point, entry.strike, data))

@@ -43,6 +43,11 @@ def test_parts_read_as_one_and_each_reads_alone(tmp_path):
     assert any(isinstance(m, Lineup) for m in Recording(Recording(first).parts[-1]).messages())
 
 
+def test_a_part_ends_with_age_too(tmp_path, monkeypatch):
+    monkeypatch.setattr("streamer.storage.recording.writer.PART_FLUSHES", 4)
+    assert len(Recording(record(tmp_path / "match.mcap", ball_only(6))).parts) == 2
+
+
 def test_what_a_restarted_service_restored_is_read(tmp_path):
     path = tmp_path / "restart.mcap"
     with RecordingWriter(path, RecordingSettings()) as writer:

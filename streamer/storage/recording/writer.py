@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from streamer.storage.recording.h264 import Encoder
 
 FLUSH_SECONDS = 0.5
+# An hour's worth. A part's index stays in memory until it is closed, and grows with each flush.
+PART_FLUSHES = 7200
 
 
 class RecordingWriter:
@@ -55,7 +57,9 @@ class RecordingWriter:
     def flush(self) -> None:
         """Put all that was written beyond the reach of a crash, and begin a part if one is due."""
         self._mcap.flush()
-        if self._file.tell() >= self._settings.part_megabytes * 1e6:
+        self._flushes += 1
+        full = self._file.tell() >= self._settings.part_megabytes * 1e6
+        if full or self._flushes >= PART_FLUSHES:
             self.close()
             self._open_part()
 
@@ -66,6 +70,7 @@ class RecordingWriter:
 
     def _open_part(self) -> None:
         self._part += 1
+        self._flushes = 0
         self.path = part_path(self._first, self._part)
         self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
