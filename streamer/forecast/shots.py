@@ -110,11 +110,14 @@ class Shot(msgspec.Struct):
     def from_entry(cls, entry: Entry) -> "Shot":
         """Raises ValueError for data of another version or shape."""
         stored = msgspec.convert(entry.data, _Stored)
-        row = blank_row()
+        values: _Numbers = [math.nan] * WIDTH
         for name, group in _GROUPS.items():
-            numbers = stored.columns.get(name, [])
-            row[group][: len(numbers)] = numbers
-        if entry.strike > 1 and not (abs(row[FACING]) == 1 and row[STRIKE] >= 1):
+            if numbers := stored.columns.get(name):
+                if (end := group.start + len(numbers)) > group.stop:
+                    raise ValueError(f"the shot's {name} has too many numbers")
+                values[group.start : end] = numbers
+        row = np.fromiter(values, np.float32, WIDTH)
+        if entry.strike > 1 and not (values[FACING] in (-1, 1) and (values[STRIKE] or 0) >= 1):
             raise ValueError("the shot has no context")
         return cls(entry.match, entry.point, entry.strike, entry.player, stored.opponent, row)
 
