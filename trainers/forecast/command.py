@@ -44,15 +44,20 @@ def command(
     if before and (recipe.side or before.design.side):
         raise StreamerError("only the live preset can be fine-tuned")
     shots = load(data, load_config(config)).spelt_alike(before.design.players if before else ())
-    if before and (seen := sum(map(before.knows_match, set(shots.match.tolist())))):
-        typer.echo(
-            f"warning: {start} was trained on {seen} of these matches, which flatters the scores",
-            err=True,
-        )
-    card = Fit(recipe, shots, latest(shots), out / "held-out" if refit else out, before).run()
+    held_out = latest(shots)
+    if before and any(map(before.knows_match, set(shots.match[held_out].tolist()))):
+        typer.echo(f"warning: {start} was trained on the matches that are scored", err=True)
+    card = Fit(recipe, shots, held_out, out / "held-out" if refit else out, before).run()
     if refit:
         Fit(recipe, shots, np.zeros(len(shots), bool), out, before, card.scores).run()
     rich.print_json(data=card.scores)
+    old, new = (card.scores.get(key) or {} for key in ("before_fine_tuning", "model"))
+    if (loss := old.get("gain_bits", np.nan) - new.get("gain_bits", np.nan)) > 0:
+        typer.echo(
+            f"warning: the held-out heat maps are {loss:.3f} bits worse than before fine-tuning: "
+            "keep the model that you had, or add matches",
+            err=True,
+        )
     typer.echo(f"Wrote {out / 'forecast.onnx'}. Name it as `model` under [forecast] in the config.")
 
 

@@ -129,11 +129,12 @@ class Fit:
         if not len(shots):
             return {"held_out": "nothing", "same_recipe_with_a_hold_out": self.twin_scores}
         fixed = scoring.Answers(self.fixed[shots.rows[:, col.LEFT_HANDED].astype(int)])
+        several = len(set(shots.match.tolist())) > 1
         return {
             "held_out": ", ".join(shots.tournaments()),
             "replies": len(shots),
             "model": scoring.score(shots, answers, self.fixed),
-            "intervals": scoring.intervals(shots, answers, self.fixed),
+            "intervals": scoring.intervals(shots, answers, self.fixed) if several else None,
             "fixed_heat_map": scoring.score(shots, fixed, self.fixed),
         }
 

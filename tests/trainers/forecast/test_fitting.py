@@ -63,6 +63,7 @@ def test_the_card_scores_a_match_that_was_held_out(live):
     assert card.settings["left_handed"] == ["Player B"]
     assert card.scores["model"]["across_at_bounce_m"] < 0.6
     assert "gain_bits" in card.scores["fixed_heat_map"]
+    assert card.scores["intervals"] is None, "one match gives no interval over matches"
 
 
 def test_the_processor_forecasts_as_the_trainer_does(live):
