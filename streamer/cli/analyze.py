@@ -50,6 +50,8 @@ def command(
     wanted = chosen_topics(topic, RESULTS)
     settings = load_config(config)
     settings = replace(settings, heads=settings.heads or virtual_heads())
+    if "preview" not in wanted:
+        settings = replace(settings, vision=replace(settings.vision, preview_rate=0))
     if player:
         settings = replace(settings, motion=replace(settings.motion, player=player))
         settings = replace(settings, postures=replace(settings.postures, player=player))
@@ -76,10 +78,19 @@ def command(
 
             analysis.sinks.append(stack.enter_context(StrokeIndex(path)).add)
         write = sys.stdout.buffer.write
+        failures = 0
         for run in runs:
-            for name, message in analysis.results(run, wanted):
-                write(to_json(message, source=name) + b"\n")
+            try:
+                for name, message in analysis.results(run, wanted):
+                    write(to_json(message, source=name) + b"\n")
+            except StreamerError as error:
+                if len(runs) == 1:
+                    raise
+                typer.echo(f"error: {error}", err=True)
+                failures += 1
             sys.stdout.flush()
+        if failures:
+            raise StreamerError(f"{failures} of the {len(runs)} files could not be analysed")
 
 
 def _compare(files: list[Path], config: Path | None) -> None:

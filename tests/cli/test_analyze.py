@@ -6,7 +6,7 @@ import pytest
 
 from streamer.simulation import match
 from tools.court import streamer
-from tools.recordings import record
+from tools.recordings import ball_only, record
 
 GOLDEN = Path(__file__).with_name("golden.jsonl")
 MATCH = "courtvision/ball_trajectory/wta_roland_garros_2020SD084_ball_trajectory.csv"
@@ -73,6 +73,15 @@ def test_a_clip_and_a_take_together(tmp_path, data):
     }
     strokes = {(s["source"], s["kind"], s["player"]) for s in results if s.get("sensor") == "mocap"}
     assert strokes == {(Path(TAKE).name, "forehand", "Player A")}
+
+
+def test_a_bad_file_costs_only_itself(tmp_path):
+    (tmp_path / "bad.bvh").write_text("HIERARCHY\n")
+    good = record(tmp_path / "good.mcap", ball_only(6))
+    result = streamer("analyze", tmp_path / "bad.bvh", good, "--topic", "forecast", check=False)
+    assert result.returncode == 1
+    assert "bad.bvh" in result.stderr
+    assert json.loads(result.stdout.splitlines()[0])["source"] == "good.mcap"
 
 
 @pytest.mark.parametrize(
