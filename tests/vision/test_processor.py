@@ -157,3 +157,8 @@ def test_nothing_compiles_after_warming_up(vision):
                 )
             )
     assert signatures() == before
+
+
+def test_the_court_is_found_by_a_phone_held_upright(vision):
+    picture = np.pad(Stage().draw(*rally(0))[0], ((390, 390), (0, 0), (0, 0)), "edge")
+    assert any(isinstance(output, View) for output in show(vision, picture, 0))

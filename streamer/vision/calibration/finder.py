@@ -82,6 +82,12 @@ def fit_lens(landmarks: Landmarks, luma: np.ndarray, size: Size, step: int) -> C
     return CourtMap.through(landmarks, Lens(size, best))
 
 
+def _height(picture: np.ndarray) -> float:
+    """The rows that a court might fill. A phone held upright adds only sky and ground."""
+    rows, columns = picture.shape
+    return min(float(rows), 0.6 * columns)
+
+
 def _painted(points: np.ndarray, size: Size, step: int) -> np.ndarray:
     painted = np.zeros((size[1] // step, size[0] // step), np.uint8)
     slope = np.abs(points[:, 3])
@@ -113,7 +119,7 @@ def _match(points: np.ndarray, painted: np.ndarray, lens: Lens, step: int) -> Se
     along = along[np.argsort(-(along[:, 2] + along[:, 1] * len(painted) / 4) / along[:, 0])]
     crossings = np.cross(across[:, None], along[None])
     crossings = (crossings[..., :2] / (crossings[..., 2:] + 1e-12)).astype(np.float32)
-    best, score, bend = np.zeros((3, 3)), float(len(painted)), lens.distortion / radius**2
+    best, score, bend = np.zeros((3, 3)), _height(painted), lens.distortion / radius**2
     for near, far in combinations(crossings, 2):
         for left, right in combinations(range(len(along)), 2):
             if near[right, 0] - near[left, 0] > far[right, 0] - far[left, 0] - 2 > 4:
@@ -183,4 +189,4 @@ def _is_court(mapping: CourtMap, probes: Probes, luma: np.ndarray, step: int) ->
         return False
     # In leaves or brickwork, lines drawn anywhere find something bright.
     chance = Probes(mapping.moved(4 * step, 6 * step), step).support(luma)
-    return probes.length > 2 * len(luma) and chance < 0.45 * hits.mean()
+    return probes.length > 2 * _height(luma) and chance < 0.45 * hits.mean()

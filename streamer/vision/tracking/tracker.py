@@ -149,7 +149,8 @@ class Tracker:
     def _match(self, figures: list[Figure], seconds: float) -> None:
         players = self.players.values()
         pairs = sorted(
-            (distance - 0.2 * (walker in players), w, f)
+            # Two players who merge in the picture have the nearer one's feet.
+            (distance - 0.2 * (walker in players) + (walker.x.position * figure.x < 0), w, f)
             for w, walker in enumerate(self.walkers)
             for f, figure in enumerate(figures)
             if (distance := walker.distance(figure)) < 1

@@ -60,6 +60,18 @@ def test_a_player_hidden_behind_the_other_is_kept(vision):
     assert miss(track, people) < 1
 
 
+def test_players_who_merge_in_the_picture_keep_their_ends(vision):
+    stage = Stage()
+    for index in range(25):
+        show(vision, stage.draw((-2.0, 2.8 - index / 25, RED), (4.0, 0.0, WHITE))[0], index)
+    # After some lost frames, one's head touches the other's feet.
+    for index in range(34, 60):
+        people = (-2.0, 0.0, RED), (4.0, 0.0, WHITE)
+        track = show(vision, stage.draw(*people)[0], index)[0]
+        assert [player.side for player in track.players] == ["near", "far"]
+    assert miss(track, people) < 1
+
+
 def test_names_follow_the_players_through_changes_of_ends(vision):
     stage, index = Stage(), 0
     vision.handle(Lineup(time=0, near=Player(name="Red"), far=Player(name="White")))
