@@ -95,7 +95,8 @@ class AnnotatedVideo:
         elif frame.source != self._source:
             return
         stream = self._stream = self._stream or self._open_stream(frame)
-        scale = min(stream.width / frame.width, stream.height / frame.height)
+        codec = stream.codec_context
+        scale = min(codec.width / frame.width, codec.height / frame.height)
         picture = to_av(frame).reformat(round(frame.width * scale), round(frame.height * scale))
         self._held.append(_Held(frame.time, picture, scale, self._lines))
         while frame.time - self._held[0].time > HOLD or len(self._held) > MOST_HELD:
@@ -104,10 +105,9 @@ class AnnotatedVideo:
     def _open_stream(self, frame: Frame) -> av.VideoStream:
         scale = min(1.0, LONGEST_SIDE / max(frame.width, frame.height))
         stream = self._container.add_stream("libx264", options={"preset": "superfast", "crf": "23"})
-        stream.width, stream.height = (
-            2 * round(n * scale / 2) for n in (frame.width, frame.height)
-        )
-        stream.codec_context.time_base = TICK
+        codec = stream.codec_context
+        codec.width, codec.height = (2 * round(n * scale / 2) for n in (frame.width, frame.height))
+        codec.time_base = TICK
         return stream
 
     def _flush(self) -> None:
@@ -117,13 +117,15 @@ class AnnotatedVideo:
     def _write(self, held: _Held) -> None:
         assert self._stream
         pixels = held.picture.to_ndarray(format="bgr24")
-        below, beside = self._stream.height - pixels.shape[0], self._stream.width - pixels.shape[1]
+        codec = self._stream.codec_context
+        below, beside = codec.height - pixels.shape[0], codec.width - pixels.shape[1]
         canvas = cv2.copyMakeBorder(pixels, 0, below, 0, beside, cv2.BORDER_CONSTANT)
         current = [
             s for s in self._strokes if CAPTION[0] <= held.time - s.contact_time <= CAPTION[1]
         ]
         _draw(canvas, held, current)
-        picture = av.VideoFrame.from_numpy_buffer(canvas, "bgr24")
+        planes = cv2.cvtColor(canvas, cv2.COLOR_BGR2YUV_I420)
+        picture = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
         self._last_stamp = max(round((held.time + self._offset) / TICK), self._last_stamp + 1)
         picture.pts, picture.time_base = self._last_stamp, TICK
         self._container.mux(self._stream.encode(picture))

@@ -2,6 +2,7 @@
 
 import heapq
 import logging
+import os
 import sys
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -75,7 +76,8 @@ class Analysis:
         print(f"{label}: {count} results from {reached:.0f} s, in {took:.1f} s", file=sys.stderr)
 
     def _envelopes(self, path: Path) -> Iterator[Envelope]:
-        reader, via = self._readers[path], Via(sender=path.absolute().name)
+        name = os.fsencode(path.absolute().name).decode(errors="replace")
+        reader, via = self._readers[path], Via(sender=name)
         for message in calibrated(reader.read(path, *reader.settings), self._corners):
             yield Envelope(message, via)
 

@@ -40,8 +40,8 @@ def connect(camera: CameraSettings) -> Iterator[Decoder]:
             )
             decoder = Decoder(stack.enter_context(container))
             if camera.decode_threads > 1:
-                decoder.stream.thread_type = "AUTO"
-                decoder.stream.thread_count = camera.decode_threads
+                decoder.stream.codec_context.thread_type = "AUTO"
+                decoder.stream.codec_context.thread_count = camera.decode_threads
             yield decoder
     except av.ExitError:
         raise StreamerError(f"nothing came for {camera.timeout:g} s") from None

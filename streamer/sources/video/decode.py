@@ -21,18 +21,25 @@ MOST_BARREN_PACKETS = 1000
 
 
 def video_stream(container: InputContainer) -> av.VideoStream:
-    if not container.streams.video:
+    # The first may be a thumbnail, or a preview track.
+    stream = max(container.streams.video, key=_area, default=None)
+    if stream is None:
         raise StreamerError("it holds no video")
-    stream = container.streams.video[0]
-    if stream.codec_context is None:
+    codec = stream.codec_context
+    if codec is None:
         raise StreamerError("its video codec is unknown")
-    if stream.width and stream.height:
+    if codec.width and codec.height:
         try:
-            check_size(stream.width, stream.height)
+            check_size(codec.width, codec.height)
         except ValueError as error:
             raise StreamerError(str(error)) from error
-    stream.codec_context.options = dict(SIZE_LIMIT)
+    codec.options = dict(SIZE_LIMIT)
     return stream
+
+
+def _area(stream: av.VideoStream) -> int:
+    codec, cover = stream.codec_context, av.stream.Disposition.attached_pic
+    return 0 if codec is None or cover in stream.disposition else codec.width * codec.height
 
 
 def frame_rate(stream: av.VideoStream) -> float:

@@ -108,7 +108,7 @@ def _video(path: Path) -> Generator[Frame, None, None]:
     straighten = Straightener()
     with _decoder(path) as decoder:
         if not _is_image(path):
-            decoder.stream.thread_type = "AUTO"
+            decoder.stream.codec_context.thread_type = "AUTO"
         for index, (time, picture) in enumerate(decoder.decode(decoder.packets)):
             yield from_av(straighten(picture), time, path.name, index)
         if decoder.damaged:

@@ -21,13 +21,14 @@ def scene(number, width=160, height=96):
 
 
 def write_video(path, pictures, *, codec="libx264", pixels="yuv420p", stamps=None, **settings):
-    """`stamps` are in milliseconds; other settings are `rotation` and the encoder's options."""
+    """`stamps` are in milliseconds; other settings are `rotation`, `title` and the encoder's."""
     with av.open(f"file:{path}", "w") as container:
         rotation = settings.pop("rotation", 0)
+        container.metadata["title"] = settings.pop("title", "")
         stream = container.add_stream(codec, 25, options={"preset": "ultrafast"} | settings)
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = pixels
-        stream.codec_context.time_base = Fraction(1, 1000)
+        encoder = stream.codec_context
+        encoder.height, encoder.width = pictures[0].shape[:2]
+        encoder.pix_fmt, encoder.time_base = pixels, Fraction(1, 1000)
         if rotation:
             stream.set_display_rotation(rotation)
         for number, rgb in enumerate(pictures):

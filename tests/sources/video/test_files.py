@@ -3,6 +3,7 @@ import struct
 import threading
 import zlib
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -157,3 +158,19 @@ def test_any_damage_gives_frames_or_a_clear_error(clip, changes, kept):
     else:
         assert times[0] == 0
         assert times == sorted(times)
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi"])
+def test_metadata_need_not_be_utf8(tmp_path, suffix):
+    path = write_video(tmp_path / f"a{suffix}", [scene(0)] * 2, title="Caf??")
+    assert b"Caf??" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Caf??", b"Caf\xe9\xff"))
+    assert len(list(files.read(path))) == 2
+
+
+def test_a_thumbnail_track_is_passed_over(tmp_path):
+    with av.open(tmp_path / "a.mkv", "w") as container:
+        sizes = [{"width": 32, "height": 32}, {"width": 160, "height": 96}]
+        for stream, size in [(container.add_stream("mpeg4", **size), size) for size in sizes]:
+            container.mux([*stream.encode(av.VideoFrame(**size)), *stream.encode()])
+    assert files.describe(tmp_path / "a.mkv")["width"] == 160
