@@ -107,7 +107,8 @@ def _marks(head: HeadSettings) -> dict[str, Angles]:
     for landmark in dict.fromkeys((*TOUR, *LANDMARKS)):
         if len(marks) < len(TOUR):
             prompt = f"Aim at {landmark}, then press Enter (s skips it)"
-            if not typer.prompt(prompt, default="", show_default=False).strip():
+            answer = typer.prompt(prompt, default="", show_default=False)
+            if not answer.strip().lower().startswith("s"):
                 marks[landmark] = asyncio.run(_position(head))
     return marks
 
@@ -132,10 +133,15 @@ async def _simulated_marks(head: HeadSettings) -> dict[str, Angles]:
 
 
 async def _measure(head: HeadSettings) -> Dynamics:
-    # SIGTERM must unwind as Ctrl-C does, which stops the head.
-    before = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    # Being ended, suspended or hung up on must unwind as Ctrl-C does, which stops the head.
+    before = {
+        number: signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
+        for number in signal.Signals
+        if number.name in ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGTSTP")
+    }
     try:
         async with SimulatedHead(head).serving() if head.simulated else nullcontext():
             return await measure(head)
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -15,6 +15,8 @@ SLACK = 1.0
 SPEED_DOUBT = 2.0
 # Seconds that a head may run on past where it should stop, allowed for at the limits.
 COAST = 0.06
+# Seconds of its speed by which a head in play may pass the end of its course, which is a guess.
+GIVE = 0.05
 
 
 class Axis:
@@ -27,7 +29,7 @@ class Axis:
         self.low, self.high = limits
         self.step = 0
         # As of the last report.
-        self.time, self.position, self._speed = -inf, 0.0, 0.0
+        self.time, self.position, self._speed, self._interval = -inf, 0.0, 0.0, 0.0
         # How far it has lately moved in ways that no command explains.
         self.strayed = 0.0
         # When each speed began or will begin, oldest first.
@@ -43,9 +45,11 @@ class Axis:
             self._commands.popleft()
         seconds, moved = time - self.time, position - self.position
         if 0 < seconds < inf:
-            told = [0.0, *(speed * SPEED_DOUBT * seconds for _, speed in self._commands)]
+            told = [0.0, self._speed, *(speed for _, speed in self._commands)]
+            # A report that is stamped late makes one interval too long, and the next too short.
+            doubt, self._interval = SPEED_DOUBT * seconds + self._interval, seconds
             self.strayed *= max(1 - seconds / 2, 0.0)
-            self.strayed += moved - clamp(moved, min(told), max(told))
+            self.strayed += moved - clamp(moved, min(told) * doubt, max(told) * doubt)
             self._speed = self.predict(time)[1]
         self.time, self.position = time, position
 
@@ -53,8 +57,7 @@ class Axis:
         """The position and speed, from the last report and the commands still on their way."""
         position, speed, reached, wanted = self.position, self._speed, self.time, 0.0
         for begins, following in (*self._commands, (inf, 0.0)):
-            seconds = min(begins, time) - reached
-            if seconds > 0:
+            if begins > reached and (seconds := min(begins, time) - reached) > 0:
                 ramp = min(abs(wanted - speed) / self.acceleration, seconds)
                 change = copysign(ramp * self.acceleration, wanted - speed)
                 position += speed * seconds + change * (seconds - ramp / 2)
@@ -74,14 +77,14 @@ class Axis:
     ) -> None:
         """Command the best step. `course` holds seconds after the delay, weights and positions."""
         position, speed = self.predict(now + self.delay)
-        distances = [clamp(target, self.low, self.high) - position for target in course[2]]
-        if not self.step and abs(distances[0]) < dead_band:
+        if not self.step and abs(clamp(course[2][0], self.low, self.high) - position) < dead_band:
             return
-        # It never passes the farthest point of its course, so it cannot overshoot.
-        coast = abs(speed) * COAST
+        distances = [clamp(target, self.low, self.high) - position for target in course[2]]
+        # It does not pass the farthest point of its course, so it cannot overshoot.
+        coast, give = abs(speed) * COAST, 0.0 if dead_band else abs(speed) * GIVE
         room = (
-            max(min(distances), self.low + coast - position),
-            min(max(distances), self.high - coast - position),
+            max(min(distances) - give, self.low + coast - position),
+            min(max(distances) + give, self.high - coast - position),
         )
         index = best_step(
             self._speeds,

@@ -5,7 +5,7 @@ from math import inf
 from streamer.errors import StreamerError
 from streamer.messages.steering import Dynamics, HeadState
 from streamer.steering.axis import Axis
-from streamer.steering.director import Waypoint, still
+from streamer.steering.director import HORIZON, Waypoint
 from streamer.steering.geometry import wrap
 from streamer.steering.profiles import ASPECT, ZOOM_ACCELERATION, Profile
 from streamer.steering.settings import HeadSettings
@@ -24,6 +24,7 @@ SILENCE = 1.0
 TAKEOVER = 1.0
 # Degrees kept clear of the end stops.
 MARGIN = 1.0
+AHEAD, WEIGHTS = zip(*HORIZON, strict=True)
 
 
 class Controller:
@@ -99,8 +100,7 @@ class Controller:
         self.tilt.steer(now, slot, (ahead, weights, tilts), prices, top_speed, dead_band)
 
     def magnify(self, now: float, slot: float, zoom: float, on_air: bool) -> None:
-        travel = self.profile.travel(zoom)
-        course = tuple(zip(*still(travel, travel), strict=True))
+        course = AHEAD, WEIGHTS, (self.profile.travel(zoom),) * len(AHEAD)
         self.zoom.steer(now, slot, course, ZOOM_PRICES, ON_AIR_ZOOM if on_air else inf, ZOOM_BAND)
 
 

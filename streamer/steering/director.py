@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from math import atan, cos, degrees, dist, hypot, radians
 from typing import NamedTuple
 
@@ -63,6 +62,7 @@ class Director:
         }
         # For a head that follows whoever started at an end: that match, end and player.
         self._starter: tuple[str, str, str] | None = None
+        self._found: tuple[HeadMode | None, Lineup | None, Side | None] = None, None, None
 
     def choose(self, mode: HeadMode, situation: Situation, time: float) -> None:
         """Decide which end to show at `time`."""
@@ -71,7 +71,10 @@ class Director:
             if not mode.tally:
                 self.side = situation.turn_at(time) or situation.server
         elif mode.role in ("follow", "end"):
-            self.side = self._find(mode, situation.lineup)
+            # Matching names is slow, and is done again only for a new mode or line-up.
+            if self._found[0] is not mode or self._found[1] is not situation.lineup:
+                self._found = mode, situation.lineup, self._find(mode, situation.lineup)
+            self.side = self._found[2]
         else:
             self.side = None
 
@@ -170,6 +173,5 @@ def _end(name: str, lineup: Lineup) -> Side | None:
     return ends[0] if len(ends) == 1 else None
 
 
-@lru_cache(maxsize=64)
 def _words(name: str) -> frozenset[str]:
     return frozenset(re.findall(r"\w+", name.casefold()))

@@ -5,7 +5,7 @@ from math import inf
 
 from msgspec.structs import replace
 
-from streamer.court import SIDES
+from streamer.court import SIDES, Side
 from streamer.errors import StreamerError
 from streamer.messages.base import Message
 from streamer.messages.steering import (
@@ -19,7 +19,7 @@ from streamer.messages.steering import (
 )
 from streamer.steering.controller import Controller
 from streamer.steering.director import Director, Shot, Waypoint, still
-from streamer.steering.geometry import clamp, configured_mount, to_court, to_head, wrap
+from streamer.steering.geometry import Angles, clamp, configured_mount, to_court, to_head, wrap
 from streamer.steering.profiles import ASPECT, nominal_dynamics, profile_of
 from streamer.steering.settings import HeadSettings
 from streamer.steering.situation import Situation
@@ -51,6 +51,8 @@ class Head:
         )
         # True during guided aiming, which holds the head.
         self.aiming = False
+        # Whether the driver was last told to move. It outlasts a reset, which must send a stop.
+        self._driven = False
         self.calibrate(HeadCalibration(time=0.0, head=self.name, simulated=settings.simulated))
 
     def calibrate(self, calibration: HeadCalibration) -> None:
@@ -66,8 +68,9 @@ class Head:
         if self.settings.protocol != "virtual":
             self.controller = Controller(self.settings, self.profile, self.dynamics)
         self.camera: Camera | None = None
+        self._aimed: tuple[Shot, Angles] | None = None
         self._view: HeadView | None = None
-        self._driven = False
+        self._shown: tuple[float, float, float] | None = None
         # Where a held head has been nudged to, in its own pan, tilt and zoom, and until when.
         self._nudged, self._nudge_ends = (0.0, 0.0, 1.0), -inf
 
@@ -133,6 +136,7 @@ class Head:
 
     def aim(self, cause: Message, shot: Shot) -> Camera:
         offset = self.mode.offset
+        self._aimed = shot, offset
         self.camera = Camera(
             time=cause.time,
             source=cause.source,
@@ -143,27 +147,35 @@ class Head:
         )
         return self.camera
 
-    def frame(self, situation: Situation) -> Shot | None:
-        """The picture wanted by the time that a command sent now would bite."""
+    def frame(self, situation: Situation, side: Side | None = None) -> Shot | None:
+        """The picture wanted when a command sent now would bite. None if it is not of `side`."""
         if self.director is None or self.held:
             return None
         start = situation.now + self.dynamics.delay
         self.director.choose(self.mode, situation, start)
+        if side and self.director.side not in (side, None):
+            return None
         return self.director.shot(self.mode, situation, start)
 
     def plan(self, tick: Message, situation: Situation, slot: float) -> Iterator[Message]:
         # Nothing moves before the first input.
         shot = self.frame(situation) if self.camera or not situation.stale else None
-        if shot:
-            last, camera = self.camera, self.aim(tick, shot)
-            if last is None or _differ(last, camera, shot.height):
-                yield camera
-            else:
-                self.camera = last
+        if shot and self._noticeable(shot):
+            yield self.aim(tick, shot)
         if controller := self.controller:
             self._control(controller, situation, shot, slot)
             yield from self._drive(tick, controller)
-        yield from self._show(tick)
+        if view := self._show(tick):
+            yield view
+
+    def _noticeable(self, shot: Shot) -> bool:
+        if self._aimed is None or self._aimed[1] != self.mode.offset:
+            return True
+        pan, tilt, height = self._aimed[0]
+        turned = max(
+            abs(wrap(shot.pan - pan)), abs(shot.tilt - tilt), abs(shot.height - height) / 2
+        )
+        return turned > NOTICEABLE * shot.height
 
     def _control(
         self, controller: Controller, situation: Situation, shot: Shot | None, slot: float
@@ -210,36 +222,32 @@ class Head:
             return *to_court(self.mount, state.pan, state.tilt), state.zoom
         return None
 
-    def _show(self, tick: Message) -> Iterator[HeadView]:
+    def _show(self, tick: Message) -> HeadView | None:
         last = self._view
-        if last and tick.time - last.time < VIEW_PERIOD:
-            return
-        if self.mount and (pose := self.pose()):
-            pan, tilt, field = pose[0], pose[1], self.profile.field_at(pose[2])
-            same = last and (last.pan, last.tilt, last.field) == (pan, tilt, field)
-            if last and same and not last.moving and tick.time - last.time < VIEW_REFRESH:
-                return
-            self._view = HeadView(
-                time=tick.time,
-                head=self.name,
-                position=self.mount.position,
-                pan=pan,
-                tilt=tilt,
-                field=field,
-                moving=bool(last) and not same,
-            )
-            yield self._view
+        age = tick.time - last.time if last else inf
+        if age < VIEW_PERIOD or not (self.mount and (pose := self.pose())):
+            return None
+        moving, self._shown = bool(last) and pose != self._shown, pose
+        if last and not (moving or last.moving) and age < VIEW_REFRESH:
+            return None
+        self._view = HeadView(
+            time=tick.time,
+            head=self.name,
+            position=self.mount.position,
+            pan=pose[0],
+            tilt=pose[1],
+            field=self.profile.field_at(pose[2]),
+            moving=moving,
+        )
+        return self._view
 
     def on_target(self) -> bool:
         """Whether the wanted aim lies well inside the picture that the head has."""
+        if self.controller is None:
+            return self.camera is not None
         pose, camera = self.pose(), self.camera
         if pose is None or camera is None:
             return False
         width = self.profile.field_at(pose[2])
         across, up = abs(wrap(camera.pan - pose[0])), abs(camera.tilt - pose[1])
         return across < width / 2 and up < width / ASPECT / 2
-
-
-def _differ(old: Camera, new: Camera, height: float) -> bool:
-    turned = max(abs(wrap(new.pan - old.pan)), abs(new.tilt - old.tilt))
-    return turned > NOTICEABLE * height or abs(new.zoom / old.zoom - 1) > 2 * NOTICEABLE

@@ -26,12 +26,12 @@ from streamer.steering.director import still
 from streamer.steering.guide import Guide
 from streamer.steering.head import Head
 from streamer.steering.mixer import Mixer
-from streamer.steering.players import Player
+from streamer.steering.players import Goal, Player
 from streamer.steering.settings import HeadSettings, SteeringSettings
 from streamer.steering.situation import Situation
 
-# Seconds between ticks while no real head has anything to do.
-IDLE_PERIOD = 0.25
+# Seconds between ticks while no real head has anything to do, and with none and an empty court.
+IDLE_PERIOD, DORMANT_PERIOD = 0.25, 2.0
 # A tick or an input this many seconds in the past means that time has started again.
 TICK_REWIND, INPUT_REWIND = 1.0, 10.0
 # The most sources whose delay is shown.
@@ -52,7 +52,7 @@ class Steering(Processor):
         self._guides = {name: Guide(head) for name, head in self.heads.items()}
         self._real = [head for head in self.heads.values() if head.controller]
         self._slot = 1 / settings.command_rate
-        self._announced = False
+        self._announced = self._dormant = False
         self._restart(Lineup(time=0.0))
 
     def _restart(self, lineup: Lineup) -> None:
@@ -64,6 +64,7 @@ class Steering(Processor):
             head.reset()
 
     def handle(self, message: Message) -> Iterable[Message]:
+        self._dormant = False
         match message:
             case Track() | Ball() | Play() | Forecast() | Flight() | Stroke() | RallyEnd():
                 return self._follow_play(message)
@@ -93,6 +94,8 @@ class Steering(Processor):
 
     def _follow_play(self, message: Message) -> Iterator[Message]:
         if message.time < self.situation.now - INPUT_REWIND:
+            if not _is_live(message):
+                return
             self._restart(self.situation.lineup)
         situation, self._source = self.situation, message.source
         situation.advance(max(situation.now, message.time))
@@ -122,8 +125,7 @@ class Steering(Processor):
     def _aim(self, cause: Message, side: Side | None = None) -> Iterator[Camera]:
         """The new aim of each head that the news bears on; `side` if it concerns one end."""
         for head in self.heads.values():
-            shot = head.frame(self.situation)
-            if shot and head.director and (side is None or head.director.side in (side, None)):
+            if shot := head.frame(self.situation, side):
                 yield head.aim(cause, shot)
 
     def _plan(self, tick: Tick) -> Iterator[Message]:
@@ -137,6 +139,7 @@ class Steering(Processor):
             yield from head.plan(cause, self.situation, self._slot)
         if best := self._mixer.cut(self.heads.values(), self.situation):
             yield BestShot(time=tick.time, source=cause.source, head=best.name)
+        self._dormant = self.situation.empty
         if not self._announced:
             self._announced = True
             for head in self.heads.values():
@@ -148,6 +151,8 @@ class Steering(Processor):
             yield from head.obey(command, max(self.situation.now, command.time))
 
     def tick_period(self) -> float:
+        if not self._real:
+            return DORMANT_PERIOD if self._dormant else IDLE_PERIOD
         now, stale = self.situation.now, self.situation.stale
         working = any(head.busy(now) or not (stale or head.held) for head in self._real)
         return self._slot if working else IDLE_PERIOD
@@ -156,6 +161,7 @@ class Steering(Processor):
         player = Player(0.0)
         for time in 0.0, 0.1:
             player.see(time, 0.0, 0.0, (1.0, 1.0))
+        player.chase(Goal(0.0, 0.0, 0.1, 0.1), 0.0, 1.0, 0.1)
         player.at(0.2)
         for head in self._real:
             if controller := head.controller:
@@ -185,3 +191,10 @@ class Steering(Processor):
         if mode.role == "follow" and named and not head.held and head.director.side is None:
             return f"follows {mode.subject!r}, who is not one player of the line-up"
         return None
+
+
+def _is_live(message: Message) -> bool:
+    """False for what may come long after its time, such as a correction or a call of the score."""
+    if isinstance(message, Ball):
+        return not message.correction
+    return isinstance(message, Track | Forecast)

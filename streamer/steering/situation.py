@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from math import copysign, dist, hypot, inf, sqrt
 
-from streamer.court import HALF_LENGTH, SIDES, Side, opposite
+from streamer.court import HALF_LENGTH, Side, opposite
 from streamer.messages.forecast import Flight, Forecast, Spot
 from streamer.messages.motion import Stroke
 from streamer.messages.tracking import Ball, Lineup, Play, Position
@@ -19,13 +19,22 @@ from streamer.steering.zones import Zone, spread_of, zone_of
 # and across it, and of one from a hit.
 CAMERA_NOISE, FEED_NOISE, HIT_NOISE = (0.15, 0.05), (0.06, 0.06), 0.7
 # A player meets the ball this far to the side and in front, give or take `STANCE_NOISE`.
-REACH, IN_FRONT, STANCE_NOISE = 0.8, 0.3, 0.22
+REACH, IN_FRONT, STANCE_NOISE = 0.93, 0.38, 0.15
+# They set off this many seconds after the hit, and go this many metres farther for a forehand.
+REACTION, FAVOUR = 0.3, 0.5
+# Beside a track, a forecast's sigmas count as this many times their size, along and across. At
+# least `OFF_LINE` of its variance across the court is not explained by depth.
+SIGMA_SCALES, OFF_LINE = (1.5, 0.72), 0.17
 # Seconds from one contact to the next, and after which a rally with no news is over.
 EXCHANGE, RALLY_TIMEOUT = 1.3, 2.5
 # Seconds after a contact for which the shot stays on the hitter.
 FOLLOW_THROUGH = 0.15
-# The most seconds by which a player's track may move a forecast contact.
-RETIMING = 0.6
+# The most seconds by which a player's track may move a forecast contact, and the share of the
+# forecast's doubt about the time that is owed to depth.
+RETIMING, RETIMED_SHARE = 0.6, 0.6
+# A feed that is less than `PUNCTUAL` seconds late tells of the net before the contact. Until it
+# has, the ball may be a lob that hangs for `LOB` seconds more.
+PUNCTUAL, LOB = 0.2, 1.5
 # Seconds that heads get to settle after a point, and that a partner or coach is remembered.
 SETTLING, COMPANY = 3.0, 2.0
 # A hit that is reported this many seconds late no longer says whose turn it is.
@@ -45,6 +54,8 @@ class Contact:
     # The shot that it answers, and the kind of message that foretold it.
     shot: tuple[str, int]
     origin: type
+    # The forecast's own time, the x that it has them stand at, and seconds more per metre of x.
+    timing: tuple[float, float, float]
 
     @property
     def ends(self) -> float:
@@ -64,8 +75,7 @@ class Situation:
         self.landing: Zone | None = None
         # Where the reply to the shot in the air should land.
         self.reply: Zone | None = None
-        # The shot in the air, and where it was hit.
-        self._origin = ("", 0), 0.0, 0.0
+        self._hit: Play | None = None
         self._company: dict[Side, tuple[float, list[tuple[float, float]]]] = {}
         self._last_hit = self._last_run = self._foretold = self._fresh_until = -inf
 
@@ -83,25 +93,29 @@ class Situation:
         """Whether contacts are being forecast."""
         return self.turn is not None and self.now - self._foretold < RALLY_TIMEOUT
 
+    @property
+    def empty(self) -> bool:
+        return not (self.turn or self.knows("near") or self.knows("far"))
+
     def advance(self, now: float) -> None:
         self.now = now
-        if self.contact:
-            self._retime(self.contact)
         if self.contact and now > self.contact.ends:
             self._struck(self.contact.side, self.contact.time)
         if self.turn and not self.contact and now > self._last_hit + RALLY_TIMEOUT:
             self._rest()
 
-    def _retime(self, contact: Contact) -> None:
+    def _retime(self) -> None:
         """A player who has come forward meets the ball sooner than the forecast says."""
-        player = self.players[contact.side]
-        if (goal := player.goal) and player.tracked(self.now):
-            deeper = player.at(contact.time)[0] - goal.x
-            contact.time = goal.time + clamp(deeper * goal.slowness, -RETIMING, RETIMING)
+        if (contact := self.contact) and (player := self.players[contact.side]).tracked(self.now):
+            time, x, slowness = contact.timing
+            deeper = player.at(contact.time)[0] - x
+            contact.time = time + clamp(deeper * slowness, -RETIMING, RETIMING)
 
     def knows(self, side: Side) -> bool:
         player = self.players[side]
-        return player.goal is not None or self.now - player.seen < self.settings.lost_after
+        if player.errand or (self.contact and self.contact.side == side):
+            return True
+        return self.now - player.seen < self.settings.lost_after
 
     def company(self, side: Side) -> Sequence[tuple[float, float]]:
         """Where anyone else at that end was last seen."""
@@ -127,7 +141,7 @@ class Situation:
         self._heard(0.0)
         if play.stage != "hit" or play.revised or self.now - play.time > LATE_HIT:
             return
-        self._origin = (play.point, play.strike), play.x, play.y
+        self._hit = play
         hitter = self.players[play.side]
         if not (play.misplaced or hitter.tracked(play.time)):
             hitter.place(play.time, play.x, play.y, HIT_NOISE)
@@ -157,44 +171,54 @@ class Situation:
         if known and rival and known.sigma < spot.sigma_y:
             return False
         time = news.time + spot.eta
-        goal = self._stance(time, spot, shot)
         if known and known.side != news.side:
             self._struck(known.side, news.time)
-        self.players[news.side].head_for(goal, news.time)
+        goal = self._send_after(news, spot)
+        slowness = RETIMED_SHARE * copysign(
+            min(spot.sigma_eta / max(spot.sigma_x, 0.01), 0.2), spot.x
+        )
         lasting = FOLLOW_THROUGH + min(spot.sigma_eta, 0.5)
-        self.contact = Contact(time, lasting, news.side, spot.sigma_y, shot, type(news))
+        if isinstance(news, Forecast) and news.stage == "hit" and self.now - news.time < PUNCTUAL:
+            lasting += LOB
+        self.contact = Contact(
+            time, lasting, news.side, spot.sigma_y, shot, type(news), (time, goal.x, slowness)
+        )
+        self._retime()
         self.turn, self._foretold = news.side, news.time
         self.landing = (news.landing and zone_of(news.landing)) or self.reply
         self._heard(time - self.now)
         return True
 
-    def _stance(self, time: float, spot: Spot, shot: tuple[str, int]) -> Goal:
+    def _send_after(self, news: Forecast | Flight, spot: Spot) -> Goal:
         """Most doubt about a contact lies along the ball's line, where the player's track helps."""
-        struck, x, y = self._origin
-        slope = 0.0
-        if struck == shot and spot.x * x < 0:
-            slope = clamp((spot.y - y) / (spot.x - x), -1, 1)
-        off_line = max(spot.sigma_y**2 - (slope * spot.sigma_x) ** 2, spot.sigma_y**2 / 3)
-        return Goal(
-            time,
+        player, hit = self.players[news.side], self._hit
+        start, slope, favour = news.time, 0.0, 0.0
+        if hit and (hit.point, hit.strike) == (news.point, news.strike) and spot.x * hit.x < 0:
+            start, slope = hit.time + REACTION, clamp((spot.y - hit.y) / (spot.x - hit.x), -1, 1)
+            if hit.receiver and hit.receiver.hand:
+                favour = copysign(FAVOUR, hit.x if hit.receiver.hand == "right" else -hit.x)
+        off_line = max(spot.sigma_y**2 - (slope * spot.sigma_x) ** 2, OFF_LINE * spot.sigma_y**2)
+        goal = Goal(
             spot.x + copysign(IN_FRONT, spot.x),
             spot.y,
-            hypot(spot.sigma_x, STANCE_NOISE),
-            hypot(sqrt(off_line), STANCE_NOISE),
+            hypot(SIGMA_SCALES[0] * spot.sigma_x, STANCE_NOISE),
+            hypot(SIGMA_SCALES[1] * sqrt(off_line), STANCE_NOISE),
             slope,
-            copysign(min(spot.sigma_eta / max(spot.sigma_x, 0.01), 0.2), spot.x),
             REACH,
+            favour,
         )
+        player.chase(goal, start, news.time + spot.eta, self.now)
+        return goal
 
     def expect_reply(self, forecast: Forecast) -> None:
-        """The hitter waits for the reply, leaning to where the heat map says that it will go."""
+        """An unseen hitter is taken to wait where the heat map says that the reply will go."""
         hitter = opposite(forecast.side)
         self.reply = spread_of(forecast.heatmap, hitter)
         if forecast.landing is None:
             self.landing = self.reply
-        if self.reply and (goal := self.players[hitter].goal):
-            time = forecast.time + forecast.contact.eta + 0.2
-            self.players[hitter].head_for(goal._replace(time=time, y=self.reply.y), forecast.time)
+        player = self.players[hitter]
+        if self.reply and (errand := player.errand):
+            player.errand = errand._replace(target=(errand.target[0], self.reply.y, 1.2))
 
     def end_rally(self) -> None:
         self._rest()
@@ -206,8 +230,10 @@ class Situation:
     def _see(
         self, time: float, people: Sequence[Person | Position], noise: tuple[float, float]
     ) -> None:
-        for side in SIDES:
-            here = [(person.x, person.y) for person in people if person.side == side]
+        ends: dict[Side, list[tuple[float, float]]] = {"near": [], "far": []}
+        for person in people:
+            ends[person.side].append((person.x, person.y))
+        for side, here in ends.items():
             if not here:
                 continue
             player = self.players[side]
@@ -218,6 +244,7 @@ class Situation:
             player.see(time, *here[0], noise)
             if player.speed_across > RUNNING:
                 self._last_run = time
+        self._retime()
 
     def _struck(self, side: Side, time: float) -> None:
         """The hitter recovers towards the middle, and the turn passes."""
@@ -225,15 +252,17 @@ class Situation:
         if self.contact and self.contact.side == side:
             self.contact, self.landing = None, self.reply
         self.turn, self._last_hit = opposite(side), time
-        if player.goal or player.time > time - RALLY_TIMEOUT:
-            x, y, _ = player.at(time)
+        player.relax()
+        if not player.tracked(time) and (player.errand or player.time > time - RALLY_TIMEOUT):
+            x, y = player.place_at(time)
             depth = BASE if abs(x) > 8 else abs(x)
-            home = Goal(time + EXCHANGE, copysign(depth, x), clamp(0.2 * y, -1, 1), 1.5, 1.2)
-            player.head_for(home, time)
+            home = Goal(copysign(depth, x), clamp(0.2 * y, -1, 1), 1.5, 1.2)
+            player.assume(home, time, time + EXCHANGE)
 
     def _rest(self) -> None:
         self.contact = self.turn = self.landing = self.reply = None
         for side, player in self.players.items():
-            player.head_for(None, self.now)
+            player.relax()
+            player.errand = None
             if self.now - player.seen > self.settings.lost_after:
                 self.players[side] = Player(-BASE if side == "near" else BASE)

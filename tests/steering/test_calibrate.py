@@ -1,4 +1,5 @@
 import asyncio
+import signal
 import subprocess
 import sys
 import threading
@@ -74,7 +75,7 @@ def test_a_user_aims_at_landmarks_and_the_head_is_timed(camera, monkeypatch):
 
     def aim(prompt, **_):
         name = prompt.split()[2].rstrip(",")
-        return "" if name != "near-t" and simulated.aim(*marks_from(MOUNT, [name])[name]) else "s"
+        return "ok" if name != "near-t" and simulated.aim(*marks_from(MOUNT, [name])[name]) else "s"
 
     monkeypatch.setattr(typer, "prompt", aim)
     assert "Residual: 0.0" in run(path, "--no-timing")
@@ -104,7 +105,8 @@ def test_an_unknown_or_stopped_head_is_refused(tmp_path):
         run(path)
 
 
-def test_sigterm_in_mid_swing_stops_the_head(camera):
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_in_mid_swing_stops_the_head(camera, name):
     path, simulated = camera
     command = [sys.executable, "-m", "streamer", "calibrate", str(path), "--no-aim"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
@@ -113,7 +115,7 @@ def test_sigterm_in_mid_swing_stops_the_head(camera):
         while not simulated.mechanics.pan.wanted:
             assert process.poll() is None
             time.sleep(0.01)
-        process.terminate()
+        process.send_signal(signal.Signals[name])
     time.sleep(2 * simulated.head.delay)
     simulated.pose()
     assert process.returncode and not simulated.mechanics.pan.wanted

@@ -3,7 +3,8 @@ from random import Random
 import numpy as np
 import pytest
 
-from streamer.messages.steering import Drive, HeadMode, HeadView
+from streamer.messages.steering import Drive, HeadCalibration, HeadMode, HeadView
+from streamer.messages.system import Tick
 from streamer.steering import kalman, planner
 from tests.steering.court import Court, aim_at, forecast, standing, track
 
@@ -157,6 +158,14 @@ def test_motion_that_we_did_not_command_is_an_operator_taking_over():
     assert court.pose[0] == pytest.approx(0, abs=0.4)
 
 
+def test_a_new_calibration_in_mid_move_stops_the_head():
+    court = Court()
+    court.run(3.2, pacing)
+    court.send(HeadCalibration(time=court.now, head="a", simulated=True))
+    [drive] = [it for it in court.send(Tick(time=court.now)) if isinstance(it, Drive)]
+    assert (drive.pan, drive.tilt, drive.zoom) == (0, 0, 0)
+
+
 def test_a_reboot_is_not_a_takeover():
     court = Court()
     court.run(5, standing(12, 5))
@@ -185,7 +194,7 @@ def test_a_real_head_with_no_position_stays_still_and_says_why():
 
 
 def test_no_kernel_compiles_after_the_warm_up():
-    kernels = kalman.advance, kalman.correct, kalman.foresee, planner.best_step
+    kernels = kalman.place, kalman.see, kalman.review, kalman.foresee, planner.best_step
     court = Court()
     court.steering.warm_up()
     assert all(kernel.signatures for kernel in kernels)

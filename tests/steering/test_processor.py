@@ -78,6 +78,11 @@ def test_next_hitter_leaves_after_the_contact_without_waiting_for_the_feed():
     assert aims_at(cameras(processor, both(1.3))[-1], -12, -2)
 
 
+def test_next_hitter_waits_for_a_lob_that_has_yet_to_cross_the_net():
+    lob = replace(forecast(0, y=3.8, eta=0.5, sigma=2.0), stage="hit")
+    assert aims_at(cameras(steering(role="next_hitter"), both(0), lob, both(1.3))[-1], 12, 3)
+
+
 def test_next_hitter_takes_turns_from_strokes_on_video():
     stroke = Stroke(
         time=1.3,
@@ -161,6 +166,20 @@ def test_time_may_start_again(restart):
     processor = steering()
     inputs = track(500, far=(12, -4)), Tick(time=500), *restart, both(0.1)
     assert aims_at(cameras(processor, *inputs)[-1], 12, 3)
+
+
+def test_a_correction_of_an_old_point_is_not_a_restart():
+    late = Ball(time=470, x=1, y=1, mark="bounce", correction=True)
+    inputs = both(500), forecast(500, y=3.8), late, both(500.04)
+    assert aims_at(cameras(steering(role="next_hitter"), *inputs)[-1], 12, 3)
+
+
+def test_an_empty_court_takes_few_ticks_until_there_is_news():
+    processor = steering()
+    cameras(processor, both(0), Tick(time=5))
+    assert processor.tick_period() > 1
+    cameras(processor, both(6))
+    assert processor.tick_period() < 0.5
 
 
 def test_a_command_for_no_head_names_the_heads():
