@@ -34,6 +34,13 @@ REFRACTORY = round(0.8 * RATE)
 FIRST_LEAN = 0.1
 FULL_LEAN = 2.5
 SPEEDS_KEPT = 7
+# Before its follow-through, a serve may look as much like a smash.
+EARLY_SERVE = 0.4
+# Shares of the usual doubt allowed in a player who has not hit for RALLY_GAP, and in one who has
+# only just come into view: a runner then seems to swing out of stillness.
+RALLY_GAP = 6 * RATE
+DOUBT_AT_REST = 0.75
+DOUBT_ON_ENTERING = 0.35
 
 
 class Inputs(msgspec.Struct):
@@ -91,7 +98,7 @@ class Spotter:
         self.settings = settings
         self.speeds = {kind: deque[float](maxlen=SPEEDS_KEPT) for kind in KINDS}
         self.lean = FIRST_LEAN
-        self.quiet_until = 0
+        self.quiet_until = self.in_play_until = 0
 
     def is_serve(
         self, ring: np.ndarray, sample: int, count: int, hand: Hand, known: Hand | None
@@ -100,20 +107,18 @@ class Spotter:
         if known not in (None, hand):
             return False
         chances = self.model.chances(poses_at(ring, sample, count, 1.0), hand)
-        return chances[KINDS.index("serve")] > max(self.settings.threshold, 0.5)
+        serve, smash = (chances[KINDS.index(kind)] for kind in ("serve", "smash"))
+        return serve > EARLY_SERVE and serve + smash > max(self.settings.threshold, 0.5)
 
     def judge(
         self, ring: np.ndarray, sample: int, count: int, hand: Hand, known: Hand | None
     ) -> Found | None:
         if sample < self.quiet_until or known not in (None, hand):
             return None
-        # Someone who runs into view seems to swing out of stillness.
-        if math.isnan(ring[(sample - LOOK_AHEAD) % len(ring), WRISTS[hand], 0]):
-            return None
         poses = poses_at(ring, sample, count, 1.0)
         chances = self.model.chances(poses, hand)
         chance = _likeliest_family(chances)
-        if chance < self.settings.threshold:
+        if chance < self._needed(ring, sample, hand):
             return None
         sign = 1 if hand == "right" else -1
         if known is None and sign * self.lean < FULL_LEAN:
@@ -131,4 +136,12 @@ class Spotter:
         if speeds[-1] < self.settings.rehearsal * median(speeds):
             return None
         self.quiet_until = sample + REFRACTORY
+        self.in_play_until = sample + RALLY_GAP
         return Found(sample, hand, kind, round(best, 3))
+
+    def _needed(self, ring: np.ndarray, sample: int, hand: Hand) -> float:
+        """The chance that a peak needs: more where strokes are rarer, or easily imagined."""
+        doubt = 1 - self.settings.threshold
+        if math.isnan(ring[(sample - LOOK_AHEAD) % len(ring), WRISTS[hand], 0]):
+            return 1 - DOUBT_ON_ENTERING * doubt
+        return 1 - (DOUBT_AT_REST if sample >= self.in_play_until else 1) * doubt

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from unittest.mock import Mock
 
 import msgspec
 import numpy as np
@@ -12,6 +13,7 @@ from streamer.messages.motion import Markers, Serve, Skeleton, Stroke, Swing
 from streamer.motion import graph
 from streamer.motion.processor import MAX_SUBJECTS, Motion
 from streamer.motion.settings import LabSettings, MotionSettings
+from streamer.motion.strokes import Spotter
 from streamer.motion.takes import assemble, swing
 from streamer.sources.mocap import files
 from trainers.strokes.idle import idle_motion
@@ -93,16 +95,24 @@ def test_walking_waiting_and_bouncing_give_no_stroke():
         )
 
 
-@pytest.mark.parametrize("hidden", [0, 200])
-def test_running_into_view_is_no_stroke(hidden):
-    motion, random = worker(), np.random.default_rng(7)
-    for _ in range(400):
-        start = idle_motion(random)[:60]
-        if np.ptp(start[:, graph.SPINE, 0]) > 2:
-            nodes = np.concatenate([np.full((hidden, *start.shape[1:]), np.nan), start])
-            played = frames(graph.NODES, np.arange(len(nodes)) / 100, nodes)
-            early = hidden / 100 + 0.3
-            assert all(s.contact_time >= early for s in outputs_of(Stroke, motion, played))
+def test_a_doubtful_swing_counts_only_in_a_rally():
+    ring = np.zeros((400, len(graph.NODES), 4), np.float32)
+
+    def found(*swings):
+        model = Mock(**{"chances.side_effect": [[chance] + [0] * 5 for _, chance in swings]})
+        spotter = Spotter(model, MotionSettings())
+        return [bool(spotter.judge(ring, at, at + 31, "right", "right")) for at, _ in swings]
+
+    assert found((100, 0.5), (300, 0.7), (500, 0.5), (1200, 0.5)) == [False, True, True, False]
+    ring[:80] = np.nan
+    assert found((90, 0.7), (100, 0.9)) == [False, True]
+
+
+@pytest.mark.parametrize(("serve", "smash", "early"), [(0.44, 0.52, True), (0.44, 0, False)])
+def test_a_serve_that_begins_like_a_smash_is_still_answered_early(serve, smash, early):
+    model = Mock(**{"chances.return_value": [0, 0, serve, smash, 0, 0]})
+    ring = np.zeros((400, len(graph.NODES), 4), np.float32)
+    assert Spotter(model, MotionSettings()).is_serve(ring, 200, 219, "right", None) == early
 
 
 def test_no_output_depends_on_a_later_frame(rally, shots):
