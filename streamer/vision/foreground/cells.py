@@ -130,7 +130,7 @@ def _judge(
     (threshold, adaptive), now, model, light = rule, cells.now, cells.model, cells.light
     start, end = np.int64(trailing_zeros(stirred)), SEGMENT - np.int64(leading_zeros(stirred))
     count = (end - start + STRIDE - 1) // STRIDE * STRIDE if adaptive else SEGMENT
-    start = min(start, SEGMENT - count)
+    start = min(start, np.int64(SEGMENT - count))
     for i in range(SEGMENT):
         flags[i] = 0
     first, flags = segment * SEGMENT + start, flags[start:]
