@@ -31,7 +31,7 @@ kernel(1)
 DECODE = """
 import av, sys
 file = av.open(sys.argv[1])
-file.streams.video[0].cctx.thread_type = "AUTO"
+file.streams.video[0].cctx.thread_type = sys.argv[2]
 for _ in file.decode(video=0): pass
 """
 
@@ -39,7 +39,7 @@ for _ in file.decode(video=0): pass
 def run(file: Path | None) -> list[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        return [*_starts(folder), _video(folder, file or default_clip()), *_growth(folder)]
+        return [*_starts(folder), *_video(folder, file or default_clip()), *_growth(folder)]
 
 
 def _cost(command, first_line=False):
@@ -96,8 +96,10 @@ def _video(folder, clip):
         else:
             _repeat(clip, long, max(1, round(120 / videos.describe(clip)["duration"])))
     ours = [*STREAMER, "analyze", path]
-    times = _best(ours, [*_script(folder, "decode.py", DECODE), path], repeats=2)
-    return Row("analyze two minutes of video", "decoding", *times, "s")
+    decode = [*_script(folder, "decode.py", DECODE), path]
+    seconds, threaded, single = _best(ours, [*decode, "AUTO"], [*decode, "NONE"], repeats=2)
+    yield Row("analyze two minutes of video", "decoding", seconds, threaded, "s", "on every core")
+    yield Row("analyze two minutes of video", "decoding-one-core", seconds, single, "s")
 
 
 def _repeat(clip, output, times):
