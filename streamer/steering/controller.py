@@ -11,7 +11,7 @@ from streamer.steering.profiles import ASPECT, ZOOM_ACCELERATION, Profile
 from streamer.steering.settings import HeadSettings
 
 # The planner's prices for any change of speed and for its square, in heights of the picture.
-LIVELY_PRICES, CALM_PRICES = (0.00003, 0.0004), (0.002, 0.03)
+LIVELY_PRICES, CALM_PRICES = (0.00003, 0.0005), (0.002, 0.03)
 # The same in percent of the zoom's travel. They are high, as a restless zoom is tiring to watch.
 ZOOM_PRICES = (3.0, 0.03)
 # Errors that do not start a move from rest: between points in picture heights, and of the zoom.

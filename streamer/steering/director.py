@@ -24,7 +24,7 @@ HORIZON = ((0.06, 0.1), (0.15, 0.12), (0.27, 0.14), (0.42, 0.14), (0.62, 0.12), 
 CONTACT_WEIGHT = 6.0
 # The horizon's weights are scaled by these, without forecasts and with them. A head that swings
 # between the players has only to arrive by the contact.
-FOLLOWING, SWINGING = (0.55, 0.55), (0.28, 0.025)
+FOLLOWING, SWINGING = (0.7, 0.55), (0.35, 0.025)
 
 
 class Shot(NamedTuple):

@@ -141,9 +141,10 @@ class Head:
             time=cause.time,
             source=cause.source,
             head=self.name,
-            pan=round(wrap(shot.pan + offset[0]), 3),
-            tilt=round(shot.tilt + offset[1], 3),
-            zoom=round(self.profile.zoom_for(shot.height), 3),
+            # Rounding to whole numbers is several times quicker than to decimal places.
+            pan=round(1000 * wrap(shot.pan + offset[0])) / 1000,
+            tilt=round(1000 * (shot.tilt + offset[1])) / 1000,
+            zoom=round(1000 * self.profile.zoom_for(shot.height)) / 1000,
         )
         return self.camera
 

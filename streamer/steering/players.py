@@ -15,8 +15,9 @@ OLDEST = 0.8
 JUMP, JUMPS_BELIEVED = 1.5, 4
 # Seconds after a sighting for which a player counts as tracked.
 TRACKED = 0.5
-# Metres of doubt about where a player who is not tracked sets off from.
-UNSEEN = 1.0
+# Metres of doubt about where a player who is not tracked sets off from, and the share of their
+# reach that they are taken to have at the contact.
+UNSEEN, ARRIVED = 2.0, 0.85
 # News of a chase comes after it began: sightings are kept, and gone over from a little before.
 LOGGED, RUN_UP = 256, 0.55
 # Seconds and metres by which a chase must change for that to be worth doing again.
@@ -130,9 +131,9 @@ class Player:
     def assume(self, goal: Goal, start: float, end: float) -> None:
         """Unseen, they are taken to go smoothly from where they were to the goal."""
         x, y = self.place_at(start)
-        side = tanh((y + goal.leaning - goal.y) / hypot(1.0, goal.sigma_y))
+        side = ARRIVED * tanh((y + goal.leaning - goal.y) / hypot(UNSEEN, goal.sigma_y))
         stance = goal.x, goal.y + side * goal.reach, hypot(goal.sigma_y, goal.reach / 2)
-        self.errand = Errand(start, max(end, start + 0.1), (x, y, UNSEEN), stance)
+        self.errand = Errand(start, max(end, start + 0.1), (x, y, UNSEEN / 2), stance)
 
     def relax(self) -> None:
         """The chase is over."""

@@ -36,13 +36,11 @@ IDLE_PERIOD, DORMANT_PERIOD = 0.25, 2.0
 TICK_REWIND, INPUT_REWIND = 1.0, 10.0
 # The most sources whose delay is shown.
 MAX_SOURCES = 16
+PLAY = Track, Ball, Play, Forecast, Flight, Stroke, RallyEnd
 
 
 class Steering(Processor):
-    inputs = (
-        *(Track, Ball, Play, Forecast, Flight, Stroke, Lineup, RallyEnd),
-        *(HeadState, HeadCommand, HeadMode, HeadCalibration, Aim, Tick),
-    )
+    inputs = (*PLAY, Lineup, HeadState, HeadCommand, HeadMode, HeadCalibration, Aim, Tick)
 
     def __init__(self, settings: SteeringSettings, heads: Sequence[HeadSettings]) -> None:
         self.settings = settings
@@ -65,9 +63,9 @@ class Steering(Processor):
 
     def handle(self, message: Message) -> Iterable[Message]:
         self._dormant = False
+        if type(message) in PLAY:
+            return self._follow_play(message)
         match message:
-            case Track() | Ball() | Play() | Forecast() | Flight() | Stroke() | RallyEnd():
-                return self._follow_play(message)
             case Tick():
                 return self._plan(message)
             case HeadState():

@@ -4,6 +4,7 @@ import math
 import tomllib
 from bisect import bisect
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -14,6 +15,7 @@ from msgspec import Meta
 from streamer.contracts import Settings
 from streamer.errors import StreamerError
 from streamer.messages.steering import Degrees, Dynamics, Speeds
+from streamer.steering.geometry import clamp
 from streamer.steering.settings import HeadSettings
 
 SHIPPED = Path(__file__).with_name("profiles.toml")
@@ -22,6 +24,8 @@ ASPECT = 16 / 9
 ZOOM_ACCELERATION = 400.0
 # Seconds that a motor loses by easing into a new speed. A measured delay includes them.
 EASING = 0.015
+
+Tables = dict[str, dict[str, Any]]
 
 
 class Profile(Settings, kw_only=True, frozen=True):
@@ -67,7 +71,7 @@ class Profile(Settings, kw_only=True, frozen=True):
     def zoom_for(self, height: float) -> float:
         """The magnification nearest to a picture `height` degrees high."""
         zoom = math.tan(math.radians(self.field / 2)) / ASPECT / math.tan(math.radians(height / 2))
-        return min(max(zoom, 1.0), self.magnifications[-1])
+        return clamp(zoom, 1.0, self.magnifications[-1])
 
     def field_at(self, zoom: float) -> float:
         return 2 * math.degrees(math.atan(math.tan(math.radians(self.field / 2)) / zoom))
@@ -77,13 +81,11 @@ def _locate(value: float, table: Sequence[float]) -> tuple[int, float]:
     """The interval of a rising table that holds the value, and how far along it."""
     index = bisect(table, value, 1, len(table) - 1) - 1
     share = (value - table[index]) / (table[index + 1] - table[index])
-    return index, min(max(share, 0.0), 1.0)
+    return index, clamp(share, 0.0, 1.0)
 
 
 def profile_of(head: HeadSettings) -> Profile:
-    tables: dict[str, dict[str, Any]] = {}
-    for path in filter(None, (SHIPPED, head.profiles)):
-        _add_tables(path, tables)
+    tables = _with_tables(head.profiles, _shipped()) if head.profiles else _shipped()
     name = head.profile or ("onvif" if head.protocol == "onvif" else "srg-300h")
     if name not in tables:
         raise StreamerError(f"head {head.name}: no profile {name!r}; choose {', '.join(tables)}")
@@ -93,7 +95,13 @@ def profile_of(head: HeadSettings) -> Profile:
         raise StreamerError(f"head {head.name}: profile {name!r}: {error}") from None
 
 
-def _add_tables(path: Path, tables: dict[str, dict[str, Any]]) -> None:
+@cache
+def _shipped() -> Tables:
+    return _with_tables(SHIPPED, {})
+
+
+def _with_tables(path: Path, known: Tables) -> Tables:
+    tables = dict(known)
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
@@ -107,6 +115,7 @@ def _add_tables(path: Path, tables: dict[str, dict[str, Any]]) -> None:
         if like is not None and str(like) not in tables:
             raise StreamerError(f"{path}: {name} is like {like!r}, which is not a profile above it")
         tables[name] = tables.get(like, {}) | table
+    return tables
 
 
 def nominal_dynamics(head: HeadSettings, profile: Profile) -> Dynamics:

@@ -34,7 +34,7 @@ FOLLOW_THROUGH = 0.15
 RETIMING, RETIMED_SHARE = 0.6, 0.6
 # A feed that is less than `PUNCTUAL` seconds late tells of the net before the contact. Until it
 # has, the ball may be a lob that hangs for `LOB` seconds more.
-PUNCTUAL, LOB = 0.2, 1.5
+PUNCTUAL, LOB = 0.35, 1.5
 # Seconds that heads get to settle after a point, and that a partner or coach is remembered.
 SETTLING, COMPANY = 3.0, 2.0
 # A hit that is reported this many seconds late no longer says whose turn it is.

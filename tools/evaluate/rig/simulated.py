@@ -33,7 +33,8 @@ from tools.evaluate.rig.stage import Crew, Setup, film
 SIZE, RATE = (416, 234), 20
 # The film shows this many contacts, and freezes on each for some seconds.
 CONTACTS, FREEZE = 3, 0.6
-CODECS = {".webp": ("libwebp_anim", {"quality": "55"}), ".mp4": ("libx264", {})}
+# The codec, its options and the container's.
+CODECS = {".webp": ("libwebp_anim", {"quality": "55"}, {"loop": "0"}), ".mp4": ("libx264", {}, {})}
 
 
 def _rallies() -> Iterator[Point]:
@@ -74,10 +75,11 @@ def render(path: Path, crews: Mapping[str, Callable[..., Crew]]) -> None:
     contacts = [hit.time for hit in clip.hits if hit.side == side][:CONTACTS]
     times = np.union1d(np.arange(LEAD_IN - 0.3, contacts[-1] + LEAD_OUT, 1 / RATE), contacts)
     moments = times + point.shots[0].time - LEAD_IN
-    codec, options = CODECS[path.suffix]
-    with av.open(str(path), "w", options={"loop": "0"}) as container:
-        stream = container.add_stream(codec, RATE, options)
-        stream.width, stream.height, stream.pix_fmt = SIZE[0] * len(crews), SIZE[1], "yuv420p"
+    codec, options, container_options = CODECS[path.suffix]
+    with av.open(str(path), "w", options=container_options) as container:
+        stream = container.add_stream(
+            codec, RATE, options, width=SIZE[0] * len(crews), height=SIZE[1], pix_fmt="yuv420p"
+        )
         for time, *world in zip(
             times, point.bodies_at(moments), point.ball_at(moments), strict=True
         ):
