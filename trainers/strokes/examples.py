@@ -22,7 +22,8 @@ CLEAR_OF_JITTERY_STROKE = 0.6
 # stroke of its own, and is left out.
 OWN_SWING = 1.2
 DOUBTFUL_SPEED = 0.38
-IDLE_TAKES = 120
+# With few of these, the network learns them by heart and takes a new gait for a volley.
+IDLE_TAKES = 1200
 # A stroke can be told without any one of these.
 _SPARE_NODES = (
     graph.HEAD,
@@ -53,7 +54,7 @@ def examples_of(drills: list[Drill], random: np.random.Generator) -> list[Exampl
     examples = [example for drill in drills for example in _of_drill(drill)]
     for _ in range(IDLE_TAKES):
         nodes = idle_motion(random)
-        examples += [Example(nodes, *peak, NONE, 0.08) for peak in _peaks(nodes)]
+        examples += [Example(nodes, *peak, NONE, 0.012) for peak in _peaks(nodes)]
     return examples
 
 
