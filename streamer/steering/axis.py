@@ -40,14 +40,15 @@ class Axis:
             self.step = step
             self._commands.append((now + self.delay, float(self._speeds[self._rest + step])))
 
-    def report(self, time: float, position: float) -> None:
+    def report(self, time: float, position: float, age: float) -> None:
+        """The head may have read its position up to `age` seconds after `time`."""
         while len(self._commands) > 1 and self._commands[1][0] < min(self.time, time) - SLACK:
             self._commands.popleft()
         seconds, moved = time - self.time, position - self.position
         if 0 < seconds < inf:
             told = [0.0, self._speed, *(speed for _, speed in self._commands)]
             # A report that is stamped late makes one interval too long, and the next too short.
-            doubt, self._interval = SPEED_DOUBT * seconds + self._interval, seconds
+            doubt, self._interval = SPEED_DOUBT * (seconds + age) + self._interval, seconds
             self.strayed *= max(1 - seconds / 2, 0.0)
             self.strayed += moved - clamp(moved, min(told) * doubt, max(told) * doubt)
             self._speed = self.predict(time)[1]

@@ -51,7 +51,7 @@ class Controller:
     def ready(self, now: float) -> bool:
         return self._settled and now - self.pan.time < SILENCE
 
-    def report(self, state: HeadState) -> None:
+    def report(self, state: HeadState, now: float) -> None:
         gap = state.time - self.pan.time
         if -SILENCE < gap <= 0:
             return
@@ -60,7 +60,7 @@ class Controller:
             abs(new - axis.position) for axis, new in zip(self.axes, positions, strict=True)
         )
         for axis, position in zip(self.axes, positions, strict=True):
-            axis.report(state.time, position)
+            axis.report(state.time, position, max(now - state.time, 0.0))
         self.state = state
         if not self._settled or abs(gap) > SILENCE:
             self._settled = abs(gap) <= SILENCE and moved < 0.1

@@ -126,7 +126,7 @@ class Head:
     def report(self, state: HeadState, now: float) -> Iterator[Message]:
         if self.controller is None:
             raise StreamerError(f"head {self.name} is virtual, and has no position to report")
-        self.controller.report(state)
+        self.controller.report(state, now)
         if self.controller.taken_over:
             self._nudge_ends = -inf
             yield from self.halt(state, now)

@@ -163,7 +163,8 @@ class Steering(Processor):
         player.at(0.2)
         for head in self._real:
             if controller := head.controller:
-                controller.report(HeadState(time=0.0, head=head.name, pan=0.0, tilt=0.0, zoom=1.0))
+                state = HeadState(time=0.0, head=head.name, pan=0.0, tilt=0.0, zoom=1.0)
+                controller.report(state, 0.0)
                 controller.point(0.0, self._slot, still(0.0, 0.0), 10.0, lively=False, on_air=False)
             head.reset()
 

@@ -61,6 +61,7 @@ class Court:
         self.session.want(STOP)
         self.steps, self.last_tick = 0, -1.0
         self.outputs, self.poses = [], []
+        self.unread, self.stalled_until = [], 0.0
 
     @property
     def now(self):
@@ -93,8 +94,9 @@ class Court:
             if self.now >= self.last_tick + self.steering.tick_period() - 1e-9:
                 self.last_tick = self.now
                 self.send(Tick(time=self.now))
-            for request in self.session.outgoing(self.now):
-                for reply in self.camera.receive(request, self.now):
+            self.unread += self.session.outgoing(self.now)
+            while self.unread and self.now >= self.stalled_until:
+                for reply in self.camera.receive(self.unread.pop(0), self.now):
                     if state := self.session.receive(reply, self.now):
                         self.send(state)
             self.poses.append(self.pose)

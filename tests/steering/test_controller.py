@@ -175,6 +175,19 @@ def test_a_reboot_is_not_a_takeover():
     assert court.pose[0] == pytest.approx(aim_at(12, 5)[0], abs=0.4)
 
 
+def test_a_link_that_stalls_in_mid_move_is_not_a_takeover():
+    for seed in range(100):
+        court, chance = Court(), Random(seed)
+
+        def sprinting(time, phase=seed):
+            return track(time, far=(12, 6 * np.sin(3 * time + phase)))
+
+        court.run(chance.uniform(1, 2), sprinting)
+        court.stalled_until = court.now + chance.uniform(0.3, 1.2)
+        court.run(2.5, sprinting)
+        assert not any(mode.taken_over for mode in court.of(HeadMode))
+
+
 def test_a_head_on_air_repositions_slowly():
     fastest = {}
     for tally in False, True:
