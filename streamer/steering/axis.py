@@ -40,7 +40,7 @@ class Axis:
             self.step = step
             self._commands.append((now + self.delay, float(self._speeds[self._rest + step])))
 
-    def report(self, time: float, position: float, age: float) -> None:
+    def report(self, time: float, position: float, age: float = 0.0) -> None:
         """The head may have read its position up to `age` seconds after `time`."""
         while len(self._commands) > 1 and self._commands[1][0] < min(self.time, time) - SLACK:
             self._commands.popleft()
