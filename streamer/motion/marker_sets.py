@@ -103,7 +103,7 @@ def label_key(label: str) -> str:
 def load_set(path: Path) -> MarkerSet:
     try:
         return msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8-sig")), MarkerSet)
-    except (OSError, ValueError, msgspec.ValidationError) as error:
+    except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
         raise StreamerError(f"cannot read the marker set {path}: {error}") from error
 
 

@@ -104,7 +104,7 @@ def _with_tables(path: Path, known: Tables) -> Tables:
     tables = dict(known)
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise StreamerError(f"cannot read the profiles in {path}: {error}") from None
     if document.pop("version", 1) != 1:
         raise StreamerError(f"{path}: this release reads profiles of version 1 only")
