@@ -53,8 +53,8 @@ def run(file: Path | None) -> list[Row]:
             with open_pages(f"http://127.0.0.1:{port}/"):
                 measure("pages", OURS)
             court.stop()
-        with _running(peers.plain, court):
-            measure("plain", OURS)
+            with _running(peers.plain, court):
+                measure("plain", OURS)
         idle = _idle_share(court)
         costs, decoding = stage_costs(court.config, clip)
 
