@@ -158,7 +158,8 @@ class PlayerMemory:
 
     def _keep(self, shots: list[Shot], encoded: Encoded) -> None:
         for shot, table, leaf in zip(shots, *encoded, strict=True):
-            self._encoded[shot.key] = table, leaf
+            # A view would keep its whole batch alive.
+            self._encoded[shot.key] = table.copy(), leaf.copy()
 
     def _write(self, shots: list[Shot], encoded: Encoded | None) -> None:
         if shots:
