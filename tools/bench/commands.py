@@ -34,6 +34,13 @@ file = av.open(sys.argv[1])
 file.streams.video[0].cctx.thread_type = sys.argv[2]
 for _ in file.decode(video=0): pass
 """
+# A child's peak memory starts from its parent's, so the parent must be small.
+MEASURE = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3)
+"""
 
 
 def run(file: Path | None) -> list[Row]:
@@ -42,8 +49,13 @@ def run(file: Path | None) -> list[Row]:
         return [*_starts(folder), *_video(folder, file or default_clip()), *_growth(folder)]
 
 
-def _cost(command, first_line=False):
+def _cost(command):
     """Seconds and peak megabytes."""
+    printed = subprocess.check_output([sys.executable, "-c", MEASURE, *map(str, command)])
+    return tuple(map(float, printed.split()))
+
+
+def _seconds(command, first_line):
     began = time.perf_counter()
     output = subprocess.PIPE if first_line else subprocess.DEVNULL
     with subprocess.Popen(
@@ -52,15 +64,14 @@ def _cost(command, first_line=False):
         if first_line:
             assert child.stdout.readline(), command
             child.kill()
-        _, status, usage = os.wait4(child.pid, 0)
-        assert first_line or not status, command
-    return time.perf_counter() - began, usage.ru_maxrss / 1e3
+    assert first_line or not child.returncode, command
+    return time.perf_counter() - began
 
 
 def _best(*commands, repeats=5, first_line=False):
     """Taking turns, after one untimed run each."""
     rounds = [
-        [_cost(command, first_line and not number)[0] for number, command in enumerate(commands)]
+        [_seconds(command, first_line and not number) for number, command in enumerate(commands)]
         for _ in range(repeats + 1)
     ]
     return [min(column) for column in zip(*rounds[1:], strict=True)]
