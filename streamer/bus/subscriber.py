@@ -21,7 +21,8 @@ class Subscriber:
         address = listen or config.zeromq.outputs
         self._socket = open_socket(zmq.SUB, address, listen=bool(listen), keys=config.zeromq.keys)
         self._topics = {(wire.prefix(config.court) + topic).encode(): topic for topic in topics}
-        for name in self._topics:
+        # A publisher starts at our first subscription, so there it must cover every topic.
+        for name in [wire.prefix(config.court).encode()] if listen else self._topics:
             self._socket.subscribe(name)
 
     def __enter__(self) -> Self:

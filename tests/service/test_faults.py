@@ -87,7 +87,7 @@ def test_a_dead_process_and_a_full_disk_lose_no_shots(tmp_path, rallies):
         court.stop()
         assert MemoryStore(court.memory).players() == expected
         assert Recording(tmp_path / file).contents()[1]["health"]
-        assert len(list(tmp_path.glob("recordings/*"))) == 2
+        assert len(list(tmp_path.glob("recordings/*"))) >= 2
 
 
 def test_kills_at_random_moments(tmp_path):

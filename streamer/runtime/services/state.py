@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from streamer.bus.envelope import Envelope
@@ -15,6 +16,7 @@ from streamer.storage import state
 async def keep(folder: Path, port: NodePort) -> None:
     updates = port.envelopes(kind for kind in STREAMS.values() if kind.stream.kept)
     unsaved: dict[tuple[str, str], Message] = {}
+    writer = ThreadPoolExecutor(1)
 
     def note(envelope: Envelope) -> None:
         if not (envelope.restored or envelope.via.replay):
@@ -27,12 +29,14 @@ async def keep(folder: Path, port: NodePort) -> None:
                     note(await anext(updates))
             try:
                 for key, message in list(unsaved.items()):
-                    await asyncio.to_thread(state.save, folder, message)
+                    await asyncio.wrap_future(writer.submit(state.save, folder, message))
                     del unsaved[key]
                 port.report(Status())
             except OSError as error:
                 port.report(Status(f"cannot save to {folder}: {error.strerror}"))
     finally:
+        # A save that is under way writes the same draft file.
+        writer.shutdown()
         while updates:
             note(updates.get())
         for message in unsaved.values():
