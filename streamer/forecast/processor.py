@@ -17,15 +17,13 @@ from streamer.forecast.shots import Key, Progress, Shot
 from streamer.inference import SHIPPED
 from streamer.messages.base import Message
 from streamer.messages.forecast import Forecast, Tendencies
-from streamer.messages.memory import Memories, Recall, Remember
+from streamer.messages.memory import ASK_AGAIN, Memories, Recall, Remember
 from streamer.messages.tracking import Lineup, Play, Player, RallyEnd, Score
 
 # Players held at once. Any other is recalled from the store.
 MAX_PLAYERS = 8
 # Points that still take late events and corrections.
 _LATE_POINTS = 8
-# Seconds after which the store's process must have died with our question.
-_ASK_AGAIN = 30.0
 
 
 class Forecaster(Processor):
@@ -173,7 +171,7 @@ class Forecaster(Processor):
             self._players[name] = known or PlayerMemory(
                 name, self._model, self._settings.known_habits
             )
-            if not known or abs(cause.time - self._asked.get(name, cause.time)) > _ASK_AGAIN:
+            if not known or abs(cause.time - self._asked.get(name, cause.time)) > ASK_AGAIN:
                 self._asked[name] = cause.time
                 limit = recall_limit(self._model)
                 yield Recall(

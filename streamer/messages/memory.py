@@ -7,6 +7,8 @@ import msgspec
 from streamer.messages.base import Count, Message, Name, Stream
 
 Kind = Literal["shot", "rating"]
+# Seconds after which the store's process must have died with an unanswered `Recall`.
+ASK_AGAIN = 30.0
 
 
 class Entry(msgspec.Struct, kw_only=True):

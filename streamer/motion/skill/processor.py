@@ -7,7 +7,7 @@ from statistics import fmean
 
 from streamer.contracts import Processor
 from streamer.messages.base import Message
-from streamer.messages.memory import Entry, Memories, Recall, Remember
+from streamer.messages.memory import ASK_AGAIN, Entry, Memories, Recall, Remember
 from streamer.messages.motion import Swing
 from streamer.messages.skill import Skill
 from streamer.messages.system import Status
@@ -22,8 +22,6 @@ MAX_PLAYERS = 64
 HELD = 2000
 # Seconds without a stroke that end a practice.
 PRACTICE_GAP = 3600
-# Seconds after which the store's process must have died with our question.
-ASK_AGAIN = 30.0
 
 
 @dataclass
